@@ -47,7 +47,9 @@ int main(int argc, char** argv) {
   try {
     prepare_process();
     const auto options = host::parse_options(argc, argv);
-    return options ? dispatch(*options) : options.error();
+    const int status = options ? dispatch(*options) : options.error();
+    host::flush_log(host::now() + 100);
+    return status;
   } catch (const std::exception& error) {
     host::log_notice(std::string("internal error: ") + error.what());
     return host::exit_inconclusive;

@@ -8,13 +8,57 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <climits>
 #include <cstdlib>
 #include <filesystem>
 
-#include "base/units.hpp"
-
 namespace host {
 namespace fs = std::filesystem;
+
+namespace {
+
+/// Writes a file that has no name until it is whole, so that even SIGKILL leaves no part of one.
+/// Where the file system cannot do that, the file has its name from the start.
+class Draft {
+ public:
+  explicit Draft(const std::string& directory)
+      : m_name(directory + "/.probehost-XXXXXX"),
+        m_file(is_directory("/proc/self/fd")
+                   ? open(directory.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600)
+                   : -1),
+        m_named(!m_file) {
+    if (m_named) m_file = Fd(mkostemp(m_name.data(), O_CLOEXEC));
+  }
+  Draft(const Draft&) = delete;
+  Draft& operator=(const Draft&) = delete;
+  ~Draft() {
+    if (m_file && m_named) unlink(m_name.c_str());
+  }
+
+  [[nodiscard]] const Fd& file() const { return m_file; }
+
+  bool replace(const std::string& target) {
+    if (fsync(m_file.get()) != 0 || !(m_named || take_name())) return false;
+    m_named = rename(m_name.c_str(), target.c_str()) != 0;
+    return !m_named;
+  }
+
+ private:
+  bool take_name() {
+    const std::string self = "/proc/self/fd/" + std::to_string(m_file.get());
+    struct stat status{};
+    fstat(m_file.get(), &status);
+    m_name += std::to_string(status.st_ino);  // which no other file there has
+    m_named = linkat(AT_FDCWD, self.c_str(), AT_FDCWD, m_name.c_str(), AT_SYMLINK_FOLLOW) == 0;
+    return m_named;
+  }
+
+  std::string m_name;
+  Fd m_file;
+  bool m_named;
+};
+
+}  // namespace
 
 void Fd::reset() {
   if (m_fd >= 0) close(std::exchange(m_fd, -1));
@@ -60,24 +104,35 @@ bool write_all(int fd, std::string_view bytes) {
   return true;
 }
 
+// O_NONBLOCK would also change the descriptor for the shell and whoever else shares it. A pipe that
+// polls as writable takes PIPE_BUF bytes without blocking.
+bool write_until(int fd, std::string_view& bytes, Millis deadline) {
+  while (!bytes.empty()) {
+    pollfd writable{.fd = fd, .events = POLLOUT, .revents = 0};
+    if (poll(&writable, 1, static_cast<int>(std::clamp<Millis>(deadline - now(), 0, 60'000))) > 0) {
+      const ssize_t count = write(fd, bytes.data(), std::min<std::size_t>(bytes.size(), PIPE_BUF));
+      if (count < 0 && errno != EAGAIN && errno != EINTR) return false;
+      bytes.remove_prefix(static_cast<std::size_t>(std::max<ssize_t>(count, 0)));
+    } else if (now() >= deadline) {
+      errno = ETIMEDOUT;
+      return false;
+    }
+  }
+  return true;
+}
+
 std::expected<void, std::string> replace_file(const std::string& path, std::string_view bytes) {
   const std::string target = real_path(path);
-  std::string temporary = directory_of(target) + "/.probehost-XXXXXX";
-  const Fd file(mkostemp(temporary.data(), O_CLOEXEC));
-  if (!file) return std::unexpected(error_text(errno));
+  Draft draft(directory_of(target));
+  if (!draft.file()) return std::unexpected(error_text(errno));
 
   const mode_t mask = umask(0);
   umask(mask);
   struct stat earlier{};
   const mode_t mode = stat(target.c_str(), &earlier) == 0 ? earlier.st_mode & 0777U : 0666U & ~mask;
-  fchmod(file.get(), mode);  // some file systems have no modes
-  if (write_all(file.get(), bytes) && fsync(file.get()) == 0 &&
-      rename(temporary.c_str(), target.c_str()) == 0) {
-    return {};
-  }
-  const int error = errno;
-  unlink(temporary.c_str());
-  return std::unexpected(error_text(error));
+  fchmod(draft.file().get(), mode);  // some file systems have no modes
+  if (write_all(draft.file().get(), bytes) && draft.replace(target)) return {};
+  return std::unexpected(error_text(errno));
 }
 
 std::expected<void, std::string> check_replaceable(const std::string& path) {

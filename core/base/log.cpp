@@ -1,14 +1,56 @@
 #include "base/log.hpp"
 
-#include <spdlog/sinks/stdout_sinks.h>
+#include <spdlog/details/null_mutex.h>
+#include <spdlog/sinks/base_sink.h>
 #include <spdlog/spdlog.h>
+#include <unistd.h>
 
-#include "base/text.hpp"
+#include <cerrno>
+
+#include "base/files.hpp"
 
 namespace host {
+namespace {
+
+constexpr std::size_t largest_backlog = std::size_t{4} << 20;
+
+/// Keeps what stderr does not take at once.
+class Backlog : public spdlog::sinks::base_sink<spdlog::details::null_mutex> {
+ public:
+  /// True when nothing is left.
+  bool send(Millis deadline) {
+    std::string_view left = m_unsent;
+    if (!write_until(STDERR_FILENO, left, deadline) && errno != ETIMEDOUT) left = {};
+    m_unsent.erase(0, m_unsent.size() - left.size());
+    return m_unsent.empty();
+  }
+  void add(std::string_view bytes) {
+    if (m_unsent.size() < largest_backlog) m_unsent += bytes;
+    send(0);
+  }
+  void drop() { m_unsent.clear(); }
+
+ protected:
+  void sink_it_(const spdlog::details::log_msg& message) override {
+    spdlog::memory_buf_t line;
+    formatter_->format(message, line);
+    add({line.data(), line.size()});
+  }
+  void flush_() override {}
+
+ private:
+  std::string m_unsent;
+};
+
+const std::shared_ptr<Backlog>& backlog() {
+  static const auto one = std::make_shared<Backlog>();
+  return one;
+}
+
+}  // namespace
 
 void start_log(bool verbose) {
-  auto logger = spdlog::stderr_logger_st("probehost");
+  auto logger = std::make_shared<spdlog::logger>("probehost", backlog());
   logger->set_pattern(verbose ? "%H:%M:%S.%e %v" : "%n: %v");
   logger->set_level(verbose ? spdlog::level::debug : spdlog::level::info);
   spdlog::set_default_logger(std::move(logger));
@@ -19,5 +61,13 @@ void log_detail(std::string_view text) {
 }
 
 void log_notice(std::string_view text) { spdlog::info(printable(text)); }
+
+void log_passing(std::string_view bytes) {
+  if (backlog()->send(0)) backlog()->add(bytes);
+}
+
+void flush_log(Millis deadline) {
+  if (!backlog()->send(deadline)) backlog()->drop();
+}
 
 }  // namespace host

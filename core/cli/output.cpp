@@ -12,6 +12,9 @@
 namespace host {
 namespace {
 
+/// How long a run that is over its time, or was interrupted, waits for its output to be read.
+constexpr Millis last_write = 300;
+
 /// "%h" is the host's name, and "%%" a percent sign.
 std::string path_for(std::string_view pattern, std::string host) {
   std::ranges::replace(host, '/', '_');
@@ -75,11 +78,12 @@ bool write_files(const Report& report, const Options& options) {
   return all_written;
 }
 
-int deliver(const Report& report, const Options& options, bool files_written) {
+int deliver(const Report& report, const Options& options, bool files_written, Millis deadline) {
   const Format& format = *format_named(options.format);
   int code = format.exit_code(report);
   if (code == exit_pass && !files_written) code = exit_inconclusive;
-  return print(render(format, report, options, terminal_at(STDOUT_FILENO)), code);
+  flush_log(deadline);
+  return print(render(format, report, options, terminal_at(STDOUT_FILENO)), code, deadline);
 }
 
 int run_and_deliver(const Setup& setup, const Options& options, Millis lock_wait,
@@ -99,7 +103,9 @@ int run_and_deliver(const Setup& setup, const Options& options, Millis lock_wait
     amend(report);
     files_written = write_files(report, options);
   }
-  return deliver(report, options, files_written);
+  // Without a time limit, a pager may take as long as it likes.
+  const Millis ended = report.cut_short.empty() ? setup.plan.deadline : 0;
+  return deliver(report, options, files_written, std::max(ended, now() + last_write));
 }
 
 }  // namespace host

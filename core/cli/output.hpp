@@ -16,8 +16,9 @@ int usage_exit(const Options& options);
 
 /// False if a file could not be written.
 bool write_files(const Report& report, const Options& options);
-/// Prints the report, and returns the format's exit code for it.
-int deliver(const Report& report, const Options& options, bool files_written);
+/// Prints the report, and returns the format's exit code for it. A reader has until `deadline`.
+int deliver(const Report& report, const Options& options, bool files_written,
+            Millis deadline = never);
 
 /// Runs the plan, lets `amend` add to the report, and writes it everywhere.
 int run_and_deliver(const Setup& setup, const Options& options, Millis lock_wait,

@@ -52,6 +52,7 @@ Strings plugin_directories(const Options& options, const Profile& profile, Probl
 }
 
 Setup set_up(const Options& options, Problems& problems) {
+  const Millis began = now();
   const Origin origin{options.command == Command::check ? "check" : "--profile"};
   Profile profile = load_profile({options.profile, origin}, profile_directories(), problems);
   for (const auto& assignment : options.sets) apply_set(assignment, profile, problems);
@@ -61,7 +62,10 @@ Setup set_up(const Options& options, Problems& problems) {
                       .only = ids_from(options.only, "--only", problems),
                       .disable = ids_from(options.disable, "--disable", problems)};
   if (options.gpus) request.common_params["gpus"] = {*options.gpus, {"--gpus"}};
-  Plan plan = make_plan(profile, request, describe_plugins, problems);
+  const Millis deadline = began + value_or(profile.timeout, never);
+  const auto describe = [&](const Strings& paths) { return describe_plugins(paths, deadline); };
+  Plan plan = make_plan(profile, request, describe, problems);
+  plan.deadline = std::min(deadline, never);
   return {std::move(profile), std::move(plan)};
 }
 
@@ -73,10 +77,11 @@ bool print_problems(const Problems& problems) {
   return true;
 }
 
-int print(std::string_view text, int exit_code) {
+int print(std::string_view text, int exit_code, Millis deadline) {
   // A reader such as `head` that has seen enough has lost nothing.
-  if (write_all(STDOUT_FILENO, text) || errno == EPIPE) return exit_code;
-  log_notice("cannot write to stdout: " + error_text(errno));
+  if (write_until(STDOUT_FILENO, text, deadline) || errno == EPIPE) return exit_code;
+  log_notice("cannot write to stdout: " +
+             (errno == ETIMEDOUT ? "nothing reads it" : error_text(errno)));
   return exit_code == exit_pass ? exit_inconclusive : exit_code;
 }
 

@@ -27,6 +27,6 @@ Setup set_up(const Options& options, Problems& problems);
 bool print_problems(const Problems& problems);
 
 /// Writes to stdout and returns `exit_code`, or a worse one if the text was lost.
-int print(std::string_view text, int exit_code);
+int print(std::string_view text, int exit_code, Millis deadline = never);
 
 }  // namespace host

@@ -47,6 +47,7 @@ struct Descriptor {
   std::vector<CatalogueEntry> catalogue;
   Strings reportable_env;
   bool runnable = false;
+  bool welcomes_stayers = false;
 
   [[nodiscard]] const CatalogueEntry* entry(std::string_view code) const {
     const auto found = std::ranges::find(catalogue, code, &CatalogueEntry::code);

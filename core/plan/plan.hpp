@@ -27,6 +27,8 @@ struct PlannedProbe {
 struct Plan {
   std::vector<PlannedProbe> probes;
   Millis timeout = 0;  // zero without a limit
+  /// When that limit passes. It counts from before the plugins were loaded.
+  Millis deadline = never;
 };
 
 struct PlanRequest {

@@ -16,6 +16,8 @@ namespace {
 constexpr std::size_t most_bytes_received = std::size_t{64} << 20;
 /// A worker that has finished may still be giving back a great deal of device memory.
 constexpr Millis teardown_allowance = 20'000;
+constexpr Millis noticeably_late = 250;
+constexpr Millis time_to_catch_up = 1'000;
 
 /// Reads what is there, but not for ever, and closes the descriptor at its end. One turn takes more
 /// than a pipe or socket holds, so the turn after the last writer has gone misses nothing.
@@ -90,7 +92,8 @@ void Child::watch(Poller& poller) const {
   poller.readable(m_process.lifeline);
   poller.readable(m_process.output);
   if (!m_unsent.empty()) poller.writable(m_process.channel);
-  poller.wake_at(m_reason ? m_give_up : std::min(m_deadline, step_deadline()));
+  poller.wake_at(m_reason ? m_give_up
+                          : std::max(m_excused_until, std::min(m_deadline, step_deadline())));
 }
 
 std::vector<Message> Child::pump() {
@@ -116,10 +119,16 @@ std::vector<Message> Child::pump() {
 
 void Child::read_lifeline() {
   drain(m_process.lifeline, [&](std::string_view bytes) {
-    int status = 0;
-    if (bytes.size() != sizeof status) return;
-    std::memcpy(&status, bytes.data(), sizeof status);
-    m_wait_status = status;
+    for (int status = 0; bytes.size() >= sizeof status; bytes.remove_prefix(sizeof status)) {
+      std::memcpy(&status, bytes.data(), sizeof status);
+      if (status >= 0 && WIFSTOPPED(status)) {
+        m_suspended_until = never;
+      } else if (status >= 0 && WIFCONTINUED(status)) {
+        m_suspended_until = now();
+      } else {
+        m_wait_status = status;
+      }
+    }
   });
 }
 
@@ -152,12 +161,13 @@ void Child::note(const Message& message) {
   if (const auto* conclusion = std::get_if<message::Conclusion>(&message)) {
     m_conclusion = *conclusion;
   }
+  if (std::holds_alternative<message::Stay>(message)) m_will_stay = true;
   if (const auto* done = std::get_if<message::Done>(&message)) {
     if (!done->load_error.empty()) m_conclusion = {Outcome::error, done->load_error};
     const bool failed = m_conclusion.outcome == Outcome::error;
     m_reason =
         failed ? Ending{End::error, 0, m_conclusion.text} : Ending{.description = "finished"};
-    m_give_up = std::min(now() + teardown_allowance, m_deadline + m_patience);
+    if (!m_will_stay) m_give_up = std::min(now() + teardown_allowance, m_deadline + m_patience);
   }
 }
 
@@ -166,10 +176,15 @@ Millis Child::step_deadline() const {
 }
 
 void Child::enforce_deadlines() {
-  if (m_reason) return;
-  if (now() >= step_deadline()) {
+  const Millis due = std::min(m_deadline, step_deadline());
+  if (m_reason || now() < std::max(due, m_excused_until)) return;
+  // This process was held up, as when a job is suspended or frozen, and so may the worker have
+  // been.
+  if (now() > due + noticeably_late && m_excused_until < due) {
+    m_excused_until = now() + time_to_catch_up;
+  } else if (now() >= step_deadline()) {
     stop({End::stalled, 0, "stalled for " + format_elapsed(m_step.limit)});
-  } else if (now() >= m_deadline) {
+  } else {
     stop({End::timed_out, 0, "ran out of time after " + format_elapsed(m_deadline - m_started)});
   }
 }
@@ -178,8 +193,20 @@ void Child::stop(Ending reason) {
   if (m_ending) return;
   shutdown(m_process.lifeline.get(), SHUT_WR);
   // A worker that has finished is only hurried by a stop that comes from outside.
-  if (!m_reason || reason.kind == End::stopped) m_give_up = std::min(m_give_up, now() + m_patience);
+  const bool hurried = !m_reason || reason.kind == End::stopped;
+  m_give_up = std::min(m_give_up, now() + (hurried ? m_patience : teardown_allowance));
+  // Whatever it waited for, or made others wait for, says nothing about the node.
+  const bool waited =
+      reason.kind == End::stalled || reason.kind == End::timed_out || reason.kind == End::stopped;
+  if (waited && m_suspended_until > m_step.started) {
+    reason = {End::signalled, SIGSTOP, "was suspended, and " + reason.description};
+  }
   if (!m_reason) m_reason = std::move(reason);
+}
+
+void Child::dismiss() {
+  shutdown(m_process.lifeline.get(), SHUT_WR);
+  m_give_up = std::min(m_give_up, now() + teardown_allowance);
 }
 
 void Child::end() {

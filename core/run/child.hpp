@@ -53,6 +53,14 @@ class Child {
   /// Kills the worker and its descendants. The first reason given is the one kept.
   void stop(Ending reason);
   void set_deadline(Millis deadline) { m_deadline = deadline; }
+  /// Ends a worker that stays, and gives it the time that any finished worker has.
+  void dismiss();
+  /// True while the worker has finished, and waits to be dismissed.
+  [[nodiscard]] bool stays() const { return m_reason && !m_ending && m_give_up == never; }
+  /// How it ended, or is about to.
+  [[nodiscard]] const std::optional<Ending>& reason() const {
+    return m_ending ? m_ending : m_reason;
+  }
 
   /// Set once no process is left, or the rest cannot be killed.
   [[nodiscard]] const std::optional<Ending>& ending() const { return m_ending; }
@@ -75,6 +83,9 @@ class Child {
   Millis m_deadline;
   Millis m_patience;
   Millis m_give_up = never;
+  Millis m_excused_until = 0;
+  Millis m_suspended_until = 0;
+  bool m_will_stay = false;
   std::string m_unsent;
   LineBuffer m_lines;
   std::size_t m_bytes_received = 0;

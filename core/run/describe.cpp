@@ -8,13 +8,16 @@ namespace host {
 namespace {
 
 constexpr Millis describe_timeout = 10'000;
+/// However short the run's time limit, a sound plugin gets to say what it is.
+constexpr Millis least_describe_timeout = 400;
 constexpr std::size_t most_at_once = 16;
 
 class Description {
  public:
-  explicit Description(PluginFile& file)
+  Description(PluginFile& file, Millis deadline)
       : m_file(file),
-        m_child({.deadline = now() + describe_timeout},
+        m_child({.deadline = std::min(now() + describe_timeout,
+                                      std::max(deadline, now() + least_describe_timeout))},
                 {.plugin_path = file.path, .describe_only = true}) {}
 
   void watch(Poller& poller) const { m_child.watch(poller); }
@@ -46,7 +49,7 @@ class Description {
 
 }  // namespace
 
-PluginFiles describe_plugins(const Strings& paths) {
+PluginFiles describe_plugins(const Strings& paths, Millis deadline) {
   PluginFiles files;
   std::list<Description> running;
   auto next = paths.begin();
@@ -55,7 +58,7 @@ PluginFiles describe_plugins(const Strings& paths) {
       auto file = std::make_shared<PluginFile>(*next);
       if (!files.emplace(*next, file).second) continue;
       file->error = refusal_to_load(*next).value_or("");
-      if (file->error.empty()) running.emplace_back(*file);
+      if (file->error.empty()) running.emplace_back(*file, deadline);
     }
     Poller poller;
     for (const auto& description : running) description.watch(poller);

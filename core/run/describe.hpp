@@ -5,6 +5,6 @@
 namespace host {
 
 /// Asks each plugin file for its description, in a worker, so that a bad one harms no other.
-PluginFiles describe_plugins(const Strings& paths);
+PluginFiles describe_plugins(const Strings& paths, Millis deadline = never);
 
 }  // namespace host

@@ -46,16 +46,21 @@ ProbeRun::ProbeRun(const PlannedProbe& probe, message::Start start, Millis run_s
 
 bool ProbeRun::pump() {
   for (auto& message : m_child.pump()) {
+    if (m_over) break;
     std::visit([this](auto& held) { this->take(std::move(held)); }, message);
   }
-  const auto& ending = m_child.ending();
-  if (!ending) return false;
+  m_result.unkillable_pids = m_child.unkillable();
+  const auto& ending = m_child.reason();
+  if (!ending || !(gone() || m_child.stays()) || std::exchange(m_over, true)) return false;
   if (stalled_on_node(*ending)) report_stall();
   m_result.duration_ms = now() - m_started;
   m_result.output = m_child.output();
-  m_result.unkillable_pids = m_child.unkillable();
   judge(*ending);
   return true;
+}
+
+void ProbeRun::grant_solitude() {
+  if (std::exchange(m_wants_solitude, false)) m_child.send(message::Dismiss{});
 }
 
 void ProbeRun::take(Finding finding) {

@@ -14,8 +14,18 @@ class ProbeRun {
            std::size_t index);
 
   void watch(Poller& poller) const { m_child.watch(poller); }
-  /// True when the probe is over and its result is whole.
+  /// True, once, when the probe is over and its result is whole.
   bool pump();
+  /// No process of it is left.
+  [[nodiscard]] bool gone() const { return m_child.ending().has_value(); }
+  /// It is over, but not gone.
+  [[nodiscard]] bool lingers() const { return m_over && !gone(); }
+  void dismiss() {
+    if (lingers()) m_child.dismiss();
+  }
+  /// Whether it waits for those that linger to be gone.
+  [[nodiscard]] bool wants_solitude() const { return m_wants_solitude; }
+  void grant_solitude();
   void cut_short(const std::string& why) { m_child.stop({End::stopped, 0, "was stopped: " + why}); }
 
   [[nodiscard]] std::size_t index() const { return m_index; }
@@ -30,8 +40,9 @@ class ProbeRun {
   void take(message::NotCovered gap);
   void take(const message::Log& log) const;
   void take(const message::Deadline& deadline);
+  void take(message::Dismiss /*request*/) { m_wants_solitude = true; }
   /// What Child has dealt with, or what has no meaning here.
-  void take(const auto& /*other*/) {}
+  void take(const auto& /*other*/) const {}
 
   bool has_room(std::size_t count, std::size_t limit, std::string_view what);
   [[nodiscard]] bool stalled_on_node(const Ending& ending) const;
@@ -46,6 +57,8 @@ class ProbeRun {
   Millis m_started = now();
   Millis m_deadline;
   std::string m_misbehaviour;
+  bool m_over = false;
+  bool m_wants_solitude = false;
   Child m_child;
 };
 

@@ -19,8 +19,9 @@ inline constexpr int lifeline_fd = 4;
 struct KeeperProcess {
   pid_t pid = -1;
   Fd channel;  // to the worker
-  /// The keeper writes one int here: the worker's wait status, or minus the errno of a failed fork.
-  /// It closes when no process is left. Closing it, as dying does, makes the keeper kill them all.
+  /// The keeper writes ints here: each wait status of the worker, or minus the errno of a failed
+  /// fork. It closes when no process is left. Closing it, as dying does, makes the keeper kill them
+  /// all.
   Fd lifeline;
   Fd output;  // stdout and stderr
 };

@@ -1,8 +1,7 @@
 #include "run/progress.hpp"
 
-#include <unistd.h>
-
-#include "base/files.hpp"
+#include "base/log.hpp"
+#include "base/text.hpp"
 
 namespace host {
 namespace {
@@ -13,13 +12,13 @@ constexpr std::string_view spinner = "|/-\\";
 }  // namespace
 
 Progress::~Progress() {
-  if (m_frames > 0) write_all(STDERR_FILENO, clear_line);
+  if (m_frames > 0) log_passing(clear_line);
 }
 
 void Progress::show(std::string_view text) {
   m_next_draw = now() + 100;
   const std::string line = spinner[m_frames++ % spinner.size()] + (" " + printable(text));
-  write_all(STDERR_FILENO, std::string(clear_line).append(clip(line, m_columns - 1)));
+  log_passing(std::string(clear_line).append(clip(line, m_columns - 1)));
 }
 
 }  // namespace host

@@ -8,11 +8,11 @@ HOST_JSON(ParamSpec, name, type, help, default_value, minimum, maximum, choices,
           comma_separated)
 HOST_JSON(CatalogueEntry, code, scope, title, cause, fix, explains, signatures, keywords, log_role)
 HOST_JSON(Descriptor, name, version, description, needs, after, locks, timeout, params, catalogue,
-          reportable_env, runnable)
+          reportable_env, runnable, welcomes_stayers)
 
 namespace message {
 HOST_JSON(Start, plugin_path, describe_only, probe_id, role, params, facts, earlier_findings,
-          started, deadline, run_deadline, deadline_fixed)
+          started, deadline, run_deadline, deadline_fixed, may_stay, beside_stayers)
 HOST_JSON(Step, name, stall_code, subjects, limit, usual, started)
 HOST_JSON(Fact, name, value)
 HOST_JSON(Subject, id, labels)
@@ -23,6 +23,13 @@ HOST_JSON(Deadline, at)
 HOST_JSON(Data, bytes)
 HOST_JSON(Barrier, complete)
 HOST_JSON(Done, load_error)
+
+template <class Signal>
+  requires std::is_empty_v<Signal>
+void to_json(Json& /*json*/, const Signal& /*signal*/) {}
+template <class Signal>
+  requires std::is_empty_v<Signal>
+void from_json(const Json& /*json*/, Signal& /*signal*/) {}
 }  // namespace message
 
 namespace {

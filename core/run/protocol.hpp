@@ -27,6 +27,8 @@ struct Start {
   Millis deadline = never;
   Millis run_deadline = never;
   bool deadline_fixed = false;
+  bool may_stay = false;
+  bool beside_stayers = false;
 };
 
 struct Step {
@@ -75,6 +77,12 @@ struct Barrier {
   bool complete = false;
 };
 
+/// The worker will not exit after Done.
+struct Stay {};
+
+/// Upwards, a request to end the workers that have stayed. Downwards, the news that they are gone.
+struct Dismiss {};
+
 /// The plugin's code has returned, or could not be loaded.
 struct Done {
   std::string load_error;
@@ -82,10 +90,10 @@ struct Done {
 
 }  // namespace message
 
-using Message =
-    std::variant<message::Start, Descriptor, message::Step, Finding, Metric, message::Fact,
-                 message::Subject, message::NotCovered, message::Log, message::Conclusion,
-                 message::Deadline, message::Data, message::Barrier, message::Done>;
+using Message = std::variant<message::Start, Descriptor, message::Step, Finding, Metric,
+                             message::Fact, message::Subject, message::NotCovered, message::Log,
+                             message::Conclusion, message::Deadline, message::Data,
+                             message::Barrier, message::Done, message::Stay, message::Dismiss>;
 
 inline constexpr std::size_t largest_message = std::size_t{4} << 20;
 

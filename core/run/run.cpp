@@ -18,11 +18,13 @@ class Run {
       : m_plan(plan),
         m_options(options),
         m_interrupts(interrupts),
-        m_deadline(plan.timeout > 0 ? m_started + plan.timeout : never),
+        m_deadline(plan.deadline),
         m_scheduler(plan, options.jobs) {
     for (const auto& probe : plan.probes) {
       m_report.probes.emplace_back(probe.id, probe.settings.plugin,
                                    probe.plugin->descriptor.version);
+      if (const auto index = m_report.probes.size() - 1; welcomes_stayers(index))
+        m_last_welcoming = index;
     }
   }
 
@@ -31,14 +33,13 @@ class Run {
     wait_for(lock);
     Progress progress(m_options.progress_columns);
     while (true) {
-      while (const auto turn = m_scheduler.next()) begin(*turn);
-      if (m_scheduler.done()) break;
+      begin_what_can();
+      if (m_scheduler.done() && m_running.empty()) break;
       if (now() >= progress.due()) progress.show(progress_text());
       wait_until(progress.due());
       m_running.remove_if([&](ProbeRun& run) {
-        const bool over = run.pump();
-        if (over) finish(run.index());
-        return over;
+        if (run.pump()) finish(run.index());
+        return run.gone();
       });
     }
     m_report.duration_ms = now() - m_started;
@@ -46,6 +47,29 @@ class Run {
   }
 
  private:
+  [[nodiscard]] bool any_lingers() const {
+    return std::ranges::any_of(m_running, &ProbeRun::lingers);
+  }
+
+  [[nodiscard]] bool welcomes_stayers(std::size_t index) const {
+    const auto& probe = m_plan.probes[index];
+    return probe.settings.enabled && probe.plugin->descriptor.welcomes_stayers;
+  }
+
+  /// A turn that must have the node to itself is held until those that stayed are gone.
+  void begin_what_can() {
+    while (m_held || (m_held = m_scheduler.next())) {
+      if (m_held->runs && !welcomes_stayers(m_held->index) && any_lingers()) break;
+      begin(*std::exchange(m_held, std::nullopt));
+    }
+    if (!any_lingers()) {
+      std::ranges::for_each(m_running, &ProbeRun::grant_solitude);
+    } else if (m_held || m_scheduler.done() ||
+               std::ranges::any_of(m_running, &ProbeRun::wants_solitude)) {
+      std::ranges::for_each(m_running, &ProbeRun::dismiss);
+    }
+  }
+
   void wait_for(const RunLock& lock) {
     if (lock.try_acquire()) return;
     log_notice(std::format("another run holds {}; waiting up to {}", lock.path(),
@@ -62,7 +86,7 @@ class Run {
   void wait_until(Millis time) {
     Poller poller;
     poller.wake_at(time);
-    if (m_report.cut_short.empty()) poller.wake_at(m_deadline);
+    if (!m_cut) poller.wake_at(m_deadline);
     m_interrupts.watch(poller);
     for (const auto& run : m_running) run.watch(poller);
     poller.wait();
@@ -73,8 +97,8 @@ class Run {
   }
 
   void cut_short(const std::string& why) {
-    if (!m_report.cut_short.empty()) return;
-    m_report.cut_short = why;
+    if (std::exchange(m_cut, true)) return;
+    if (!m_scheduler.done()) m_report.cut_short = why;
     for (auto& run : m_running) run.cut_short(why);
   }
 
@@ -102,6 +126,8 @@ class Run {
       log_detail(std::format("{}: starting {}", probe.id, probe.plugin->path));
       message::Start start = inheritance(m_plan, m_report, turn.index);
       start.run_deadline = m_deadline;
+      start.may_stay = turn.index < m_last_welcoming;
+      start.beside_stayers = any_lingers();
       m_running.emplace_back(probe, std::move(start), m_started, m_report, turn.index);
     }
   }
@@ -117,6 +143,7 @@ class Run {
   [[nodiscard]] std::string progress_text() const {
     Strings doing;
     for (const auto& run : m_running) {
+      if (run.lingers()) continue;
       doing.push_back(m_plan.probes[run.index()].id +
                       (run.step().empty() ? "" : ": " + run.step()));
     }
@@ -132,6 +159,9 @@ class Run {
   Scheduler m_scheduler;
   Report m_report;
   std::list<ProbeRun> m_running;
+  std::optional<Scheduler::Turn> m_held;
+  std::size_t m_last_welcoming = 0;
+  bool m_cut = false;
   std::size_t m_finished = 0;
 };
 

@@ -72,10 +72,10 @@ class Keeper {
   bool reap() {
     while (true) {
       int status = 0;
-      const pid_t pid = waitpid(-1, &status, WNOHANG | __WALL);
+      const pid_t pid = waitpid(-1, &status, WNOHANG | WUNTRACED | WCONTINUED | __WALL);
       if (pid <= 0) return pid == 0;
       if (pid == m_worker) {
-        m_worker = 0;
+        if (WIFEXITED(status) || WIFSIGNALED(status)) m_worker = 0;
         tell_parent(status);
       }
     }

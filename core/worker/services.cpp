@@ -23,6 +23,7 @@ struct Session {
   ValueViews facts;
   std::vector<probehost_finding_t> findings;
   probehost_host_t host{};
+  bool stays = false;
 };
 
 Session& session(Host host) { return *static_cast<Session*>(host->host_data); }
@@ -86,11 +87,27 @@ constexpr probehost_workers_t workers_extension{
     .barrier = [](Host host) { return session(host).subworkers.barrier() ? 1 : 0; },
     .stop = [](Host host, std::int32_t id) { session(host).subworkers.stop(id); }};
 
+std::int32_t stay(Host host) {
+  if (!session(host).start.may_stay) return 0;
+  session(host).stays = true;
+  send(host, message::Stay{});
+  return 1;
+}
+
+void dismiss(Host host) {
+  if (!std::exchange(session(host).start.beside_stayers, false)) return;
+  send(host, message::Dismiss{});
+  (void)session(host).uplink.receive(never);  // the host sends nothing else
+}
+
+constexpr probehost_stay_t stay_extension{sizeof(probehost_stay_t), stay, dismiss};
+
 constexpr probehost_host_t host_functions{
     .size = sizeof(probehost_host_t),
     .abi_version = PROBEHOST_ABI_VERSION,
     .version = PROBEHOST_VERSION,
     .get_extension = [](Host /*host*/, const char* id) -> const void* {
+      if (text_of(id) == PROBEHOST_EXT_STAY) return &stay_extension;
       return text_of(id) == PROBEHOST_EXT_WORKERS ? &workers_extension : nullptr;
     },
     .param = [](Host host, const char* name) { return look_up(session(host).params, name); },
@@ -120,7 +137,7 @@ constexpr probehost_host_t host_functions{
 
 }  // namespace
 
-void run_plugin(const probehost_plugin_t& plugin, message::Start start, Uplink& uplink) {
+bool run_plugin(const probehost_plugin_t& plugin, message::Start start, Uplink& uplink) {
   // Never destroyed: a plugin's threads may still be using it while the process ends.
   static auto* const state = new Session{.uplink = uplink, .start = std::move(start)};
   for (const auto& [name, value] : state->start.params)
@@ -134,6 +151,7 @@ void run_plugin(const probehost_plugin_t& plugin, message::Start start, Uplink& 
   state->host.host_data = state;
   state->host.probe_id = state->start.probe_id.c_str();
   plugin.run(&state->host);
+  return state->stays;
 }
 
 }  // namespace host

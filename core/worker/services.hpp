@@ -6,7 +6,7 @@
 
 namespace host {
 
-/// Calls a plugin's `run` with the host's side of the ABI.
-void run_plugin(const probehost_plugin_t& plugin, message::Start start, Uplink& uplink);
+/// Calls a plugin's `run` with the host's side of the ABI. True if the process is to stay.
+bool run_plugin(const probehost_plugin_t& plugin, message::Start start, Uplink& uplink);
 
 }  // namespace host

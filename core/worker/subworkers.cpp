@@ -23,6 +23,8 @@ std::int32_t Subworkers::spawn(const probehost_spawn_t& request) {
   if (start.role.empty()) start.role = "worker";  // or it would take itself for the main worker
   start.deadline = std::min(start.deadline, launch.deadline);
   start.deadline_fixed = true;
+  start.may_stay = false;
+  start.beside_stayers = false;
 
   const auto id = static_cast<std::int32_t>(m_members.size() + 1);
   m_members[id] = {.child = std::make_unique<Child>(launch, start), .group = request.group};

@@ -59,21 +59,21 @@ std::expected<probehost_plugin_t, std::string> load(boost::dll::shared_library& 
   return sized(plugin);
 }
 
-/// Returns the reason that the plugin could not be used, if any.
-std::string serve(boost::dll::shared_library& library, message::Start start, Uplink& uplink) {
+/// Whether the process is to stay, or the reason that the plugin could not be used.
+std::expected<bool, std::string> serve(boost::dll::shared_library& library, message::Start start,
+                                       Uplink& uplink) {
   const auto plugin = load(library, start.plugin_path);
-  if (!plugin) return plugin.error();
+  if (!plugin) return std::unexpected(plugin.error());
   if (start.describe_only) {
     try {
       uplink.send(from_abi(*plugin));
     } catch (const std::invalid_argument& error) {
-      return error.what();
+      return std::unexpected(error.what());
     }
-    return {};
+    return false;
   }
-  if (plugin->run == nullptr) return "the plugin has no probe";
-  run_plugin(*plugin, std::move(start), uplink);
-  return {};
+  if (plugin->run == nullptr) return std::unexpected("the plugin has no probe");
+  return run_plugin(*plugin, std::move(start), uplink);
 }
 
 }  // namespace
@@ -81,7 +81,7 @@ std::string serve(boost::dll::shared_library& library, message::Start start, Upl
 std::string run_in_this_process(message::Start start) {
   Uplink uplink;
   static auto& library = *new boost::dll::shared_library;  // the plugin's threads may still run
-  return serve(library, std::move(start), uplink);
+  return serve(library, std::move(start), uplink).error_or("");
 }
 
 void worker_main() {
@@ -90,9 +90,10 @@ void worker_main() {
   boost::dll::shared_library library;
   auto first = uplink.receive(never);
   if (auto* start = first ? std::get_if<message::Start>(&*first) : nullptr) {
-    const std::string load_error = serve(library, std::move(*start), uplink);
+    const auto stays = serve(library, std::move(*start), uplink);
     (void)std::fflush(nullptr);
-    uplink.send(message::Done{load_error});
+    uplink.send(message::Done{stays.error_or("")});
+    while (stays.value_or(false)) pause();
   }
   // Destructors and atexit handlers of drivers can hang, and the kernel frees everything anyway.
   _exit(0);

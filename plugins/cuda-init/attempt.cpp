@@ -89,12 +89,13 @@ const Attempt& Trial::await_start() {
 }
 
 Attempt Trial::test(const Strings& addresses) {
-  if (!m_attempt.started()) return m_attempt;
+  if (!m_attempt.started() || addresses.empty()) return m_attempt;
   m_team.send(0, addresses);
   auto& tests = m_attempt.tests;
   while (const auto event = m_team.next()) {
     if (!event->ending) {
       tests.push_back(event->as<GpuTest>());
+      if (tests.size() == addresses.size() && m_attempt.good()) break;
     } else if (m_attempt.good() && tests.size() < addresses.size()) {
       event->ending->rethrow_if_killed();
       tests.push_back({.pci = addresses[tests.size()],
@@ -124,9 +125,10 @@ void start_role(const Probe& probe) {
     const GpuTest test =
         test_gpu(probe, cuda, pci, std::min(request.limit, longest_context_wait), held);
     parent.send(test);
-    if (!test.good()) break;
+    if (!test.good()) leave();
   }
-  leave();
+  probe.step("wait to be ended");
+  (void)parent.receive<Strings>();
 }
 
 }  // namespace probehost::cuda_init

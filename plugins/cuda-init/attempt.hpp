@@ -65,7 +65,7 @@ class Trial {
   Trial(const Probe& probe, const Change& change, Millis limit);
 
   const Attempt& await_start();
-  /// Call it once, after await_start().
+  /// Call it once, after await_start(). If all pass, the sub-worker lives as long as the trial.
   Attempt test(const Strings& addresses);
 
  private:

@@ -82,6 +82,18 @@ void report_causes(const Probe& probe, const Findings& findings) {
   }
 }
 
+/// The first process to start CUDA, and the last to end, take many times longer than the others.
+/// One that stays, without a context, spares each later probe that cost.
+void keep_cuda_open(const Probe& probe, const Observed& seen) {
+  // It must not use up something that a later probe could run short of.
+  constexpr std::uint64_t ample_tasks = 4096;
+  const bool scarce = seen.nvml.cc.on() || std::ranges::any_of(seen.visible, under_mps) ||
+                      std::min(task_limit().most, limit_on(Resource::processes).soft) < ample_tasks;
+  if (scarce || !probe.param("keep_open").flag() || !probe.stay()) return;
+  probe.step({.name = "keep CUDA open for later probes", .limit = init_timeout(probe)});
+  (void)open_cuda().status(GPU_FN(cuInit), 0U);
+}
+
 void run(const Probe& probe) {
   const Expected expected = expected_by(probe);
   guard_attach(probe);
@@ -113,7 +125,11 @@ void run(const Probe& probe) {
   const auto gpus = choose_gpus(probe, seen.visible);
   test_gpus(probe, *trial, seen, gpus);
   const auto& tests = seen.attempt.tests;
-  if (!std::ranges::all_of(tests, &GpuTest::good)) look_for_cause(probe, seen);
+  const bool good = std::ranges::all_of(tests, &GpuTest::good);
+  if (good) keep_cuda_open(probe, seen);
+  probe.step("end the contexts");
+  trial.reset();
+  if (!good) look_for_cause(probe, seen);
   report_causes(probe, diagnose_tests(seen, expected));
   for (const auto& test : tests) {
     if (!is_only_occupied(seen, test)) continue;
@@ -128,27 +144,29 @@ void run(const Probe& probe) {
 }  // namespace cuda_init
 
 Plugin describe_plugin() {
-  return {.name = "cuda-init",
-          .version = PLUGIN_VERSION,
-          .description = "Starts CUDA, runs a verified kernel on every GPU, and finds out why not",
-          .after = {"confidential-compute"},
-          .locks = {gpu::gpu_lock},
-          .params = gpu::with_gpu_params(
-              {{"expect_gpus", Type::integer, "0",
-                "How many GPUs the node should have. Zero is any.", "0", "1024"},
-               {"ranks", Type::integer, "0",
-                "How many ranks the job starts on this node, each on a GPU of its own. Zero reads "
-                "LOCAL_WORLD_SIZE.",
-                "0", "65536"},
-               {"runtime", Type::text, "",
-                "The job's CUDA runtime version, such as 13.0. Empty reads the active Python "
-                "environment."},
-               {"module", Type::text, "",
-                "A cubin, fatbin or PTX file of the job's, to try loading."}}),
-          .catalogue = with_signatures(cuda_init::catalogue(), cuda_init::signatures()),
-          .reportable_env = {"CUDA_*", "NVIDIA_*", "LD_LIBRARY_PATH"},
-          .run = cuda_init::run,
-          .roles = {{"start", cuda_init::start_role}, {"program", cuda_init::program_role}}};
+  return {
+      .name = "cuda-init",
+      .version = PLUGIN_VERSION,
+      .description = "Starts CUDA, runs a verified kernel on every GPU, and finds out why not",
+      .after = {"confidential-compute"},
+      .locks = {gpu::gpu_lock},
+      .params = gpu::with_gpu_params(
+          {{"expect_gpus", Type::integer, "0", "How many GPUs the node should have. Zero is any.",
+            "0", "1024"},
+           {"ranks", Type::integer, "0",
+            "How many ranks the job starts on this node, each on a GPU of its own. Zero reads "
+            "LOCAL_WORLD_SIZE.",
+            "0", "65536"},
+           {"runtime", Type::text, "",
+            "The job's CUDA runtime version, such as 13.0. Empty reads the active Python "
+            "environment."},
+           {"module", Type::text, "", "A cubin, fatbin or PTX file of the job's, to try loading."},
+           {"keep_open", Type::flag, "true",
+            "Keep CUDA started, without a context, so that later probes start sooner."}}),
+      .catalogue = with_signatures(cuda_init::catalogue(), cuda_init::signatures()),
+      .reportable_env = {"CUDA_*", "NVIDIA_*", "LD_LIBRARY_PATH"},
+      .run = cuda_init::run,
+      .roles = {{"start", cuda_init::start_role}, {"program", cuda_init::program_role}}};
 }
 
 }  // namespace probehost

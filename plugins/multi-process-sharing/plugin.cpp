@@ -43,6 +43,7 @@ void compare_namespaces(const Probe& probe) {
 
 void find_ceiling(const Probe& probe, Ceiling ceiling, const Answer& refused_together) {
   probe.step("add processes one at a time");
+  probe.dismiss_stayers();  // they would count against the limit
   const auto refusals_before = task_limit().refusals;
   ceiling.free_memory = ceiling.gpu.free_memory;
   for (Clients clients(probe, ceiling.gpu); ceiling.working < ceiling.wanted; ++ceiling.working) {
@@ -140,10 +141,8 @@ void run(const Probe& probe) {
   std::size_t count = probe.param("processes").count();
   probe.set_default_timeout((3 * init_timeout(probe)) + (3'000 * static_cast<Millis>(count)));
 
-  const bool mps =
-      gpu.mps_server ||
-      exists(variable("CUDA_MPS_PIPE_DIRECTORY").value_or(on_node("/tmp/nvidia-mps")) + "/control");
-  if (gpu.compute_mode == ComputeMode::exclusive && !mps && !probe.param("must_share").flag()) {
+  if (gpu.compute_mode == ComputeMode::exclusive && !under_mps(gpu) &&
+      !probe.param("must_share").flag()) {
     probe.report(
         {.code = "exclusive-mode", .severity = Severity::info, .subjects = {gpu.subject()}});
     throw Skip(gpu.label() + " is in compute mode Exclusive Process");
@@ -184,7 +183,8 @@ Plugin describe_plugin() {
           .catalogue = with_signatures(sharing::catalogue(), sharing::signatures()),
           .reportable_env = {"CUDA_*", "NVIDIA_*", "LD_LIBRARY_PATH"},
           .run = sharing::run,
-          .roles = {{"client", sharing::client_role}}};
+          .roles = {{"client", sharing::client_role}},
+          .welcomes_stayers = true};
 }
 
 }  // namespace probehost

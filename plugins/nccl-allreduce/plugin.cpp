@@ -304,7 +304,8 @@ Plugin describe_plugin() {
       .catalogue = with_signatures(nccl::catalogue(), nccl::signatures()),
       .reportable_env = {"NCCL_*", "CUDA_*", "NVIDIA_*", "LD_LIBRARY_PATH"},
       .run = nccl::run,
-      .roles = {{"rank", nccl::rank_role}}};
+      .roles = {{"rank", nccl::rank_role}},
+      .welcomes_stayers = true};
 }
 
 }  // namespace probehost

@@ -100,7 +100,8 @@ Plugin describe_plugin() {
           .catalogue = with_signatures(p2p::catalogue(), p2p::signatures()),
           .reportable_env = {"CUDA_*", "NVIDIA_*", "LD_LIBRARY_PATH"},
           .run = p2p::run,
-          .roles = {{"copy", p2p::copy_role}}};
+          .roles = {{"copy", p2p::copy_role}},
+          .welcomes_stayers = true};
 }
 
 }  // namespace probehost

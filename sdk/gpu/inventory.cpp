@@ -273,6 +273,12 @@ Inventory survey(const Probe& probe, const std::string& stall_code) {
   return inventory;
 }
 
+bool under_mps(const Gpu& gpu) {
+  return gpu.mps_server ||
+         exists(variable("CUDA_MPS_PIPE_DIRECTORY").value_or(on_node("/tmp/nvidia-mps")) +
+                "/control");
+}
+
 Strings subjects_of(const std::vector<Gpu>& gpus) {
   Strings subjects;
   for (const auto& gpu : gpus) {

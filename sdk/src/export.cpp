@@ -30,6 +30,7 @@ class Exported {
     m_plain.catalogue = m_entry_list.data();
     m_plain.reportable_env = list(m_plugin.reportable_env);
     m_plain.run = m_plugin.run != nullptr ? run : nullptr;
+    if (m_plugin.welcomes_stayers) m_plain.flags |= PROBEHOST_PLUGIN_WELCOMES_STAYERS;
   }
 
   [[nodiscard]] const Plugin& plugin() const { return m_plugin; }

@@ -12,6 +12,10 @@ Strings strings_of(const char* const* list) {
   return strings;
 }
 
+const probehost_stay_t* stay_extension(const probehost_host_t* host) {
+  return static_cast<const probehost_stay_t*>(host->get_extension(host, PROBEHOST_EXT_STAY));
+}
+
 Strings flatten(const Labels& labels) {
   Strings pairs;
   for (const auto& [key, value] : labels) pairs.insert(pairs.end(), {key, value});
@@ -122,6 +126,15 @@ void Probe::subject(const std::string& id, const Labels& labels) const {
 
 void Probe::summary(const std::string& text) const {
   m_host->conclude(m_host, PROBEHOST_OUTCOME_JUDGED, text.c_str());
+}
+
+bool Probe::stay() const {
+  const auto* extension = stay_extension(m_host);
+  return extension != nullptr && extension->stay(m_host) != 0;
+}
+
+void Probe::dismiss_stayers() const {
+  if (const auto* extension = stay_extension(m_host)) extension->dismiss(m_host);
 }
 
 void Probe::set_number(const std::string& name, std::uint32_t type, std::int64_t integer,

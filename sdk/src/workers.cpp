@@ -29,6 +29,8 @@ std::string Ending::text() const {
 }
 
 void Ending::rethrow_if_killed() const {
+  if (kind == End::signalled && code == SIGSTOP)
+    throw std::runtime_error("one of its processes " + text());
   if (kind != End::signalled || (code != SIGKILL && code != SIGTERM)) return;
   throw std::runtime_error(
       cat("one of its processes ", text(), "; a limit on host memory can do that"));

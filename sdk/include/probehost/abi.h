@@ -108,6 +108,10 @@ typedef struct probehost_entry {
 
 struct probehost_host;
 
+enum {
+  PROBEHOST_PLUGIN_WELCOMES_STAYERS = 1  // see PROBEHOST_EXT_STAY
+};
+
 typedef struct probehost_plugin {
   uint32_t size;
   // Lower-case letters, digits, '-' and '_'. The file is "<name>.so".
@@ -129,6 +133,7 @@ typedef struct probehost_plugin {
   void (*run)(const struct probehost_host* host);
   // May be null. [any-thread]
   const void* (*get_extension)(const char* id);
+  uint32_t flags;
 } probehost_plugin_t;
 
 // The type of the one symbol that a plugin exports. The first two fields are fixed for all time.
@@ -264,7 +269,7 @@ enum {
   PROBEHOST_END_FINISHED = 1,   // `run` returned
   PROBEHOST_END_ERROR = 2,      // `run` returned after concluding ERROR, or the plugin did not load
   PROBEHOST_END_EXITED = 3,     // it called exit; `code` is the status
-  PROBEHOST_END_SIGNALLED = 4,  // `code` is the signal
+  PROBEHOST_END_SIGNALLED = 4,  // `code` is the signal; SIGSTOP if it was late for being suspended
   PROBEHOST_END_STALLED = 5,    // it passed the limit of its step
   PROBEHOST_END_TIMED_OUT = 6,  // it passed its deadline
   PROBEHOST_END_STOPPED = 7,    // by `stop`
@@ -303,6 +308,23 @@ typedef struct probehost_workers {
   // Kills a sub-worker and its children. Its end still arrives through `receive`.
   void (*stop)(const probehost_host_t* host, int32_t worker);
 } probehost_workers_t;
+
+// ---- Extension: staying -------------------------------------------------------------------------
+//
+// A probe's process may stay after its result is in, to keep open something that later probes would
+// each be slow to open. It is ended before any probe starts whose plugin lacks the flag
+// PROBEHOST_PLUGIN_WELCOMES_STAYERS, and at the end of the run.
+
+#define PROBEHOST_EXT_STAY "probehost.stay/1"
+
+// All calls are [run-thread], and do nothing in a sub-worker.
+typedef struct probehost_stay {
+  uint32_t size;
+  // Returns 1 if the process will stay when `run` returns, and 0 if no later probe welcomes that.
+  int32_t (*stay)(const probehost_host_t* host);
+  // Ends the processes that have stayed, and returns when they are gone.
+  void (*dismiss)(const probehost_host_t* host);
+} probehost_stay_t;
 
 #ifdef __cplusplus
 }

@@ -77,6 +77,8 @@ struct Plugin {
   Run run = nullptr;
   /// What a sub-worker runs, by its role.
   std::map<std::string, Run> roles{};
+  /// Whether it may run beside a process that an earlier probe has left through Probe::stay.
+  bool welcomes_stayers = false;
 };
 
 /// The plugin defines this. It must be quick and must not touch devices.

@@ -111,6 +111,12 @@ class Probe {
   void summary(const std::string& text) const;
   void set_default_timeout(Millis timeout) const { m_host->set_default_timeout(m_host, timeout); }
 
+  /// Asks that this process stay after the probe, to keep something open for later ones. False if
+  /// none would welcome it. These two belong to the thread that runs the probe.
+  [[nodiscard]] bool stay() const;
+  /// Ends the processes that have stayed, for work that they would disturb.
+  void dismiss_stayers() const;
+
   /// Takes a bool, a number, text or Strings.
   template <class Type>
   void set_fact(const std::string& name, const Type& value) const {

@@ -37,7 +37,8 @@ struct Ending {
   }
   /// It passed its deadline, or the limit of its step.
   [[nodiscard]] bool hung() const { return kind == End::stalled || kind == End::timed_out; }
-  /// Throws if something outside the probe killed it, which says nothing about the node.
+  /// Throws if something outside the probe killed or suspended it, which says nothing about the
+  /// node.
   void rethrow_if_killed() const;
   /// The description with the step: "stalled for 5.0 s in step 'copy'".
   [[nodiscard]] std::string text() const;

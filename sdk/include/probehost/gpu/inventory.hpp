@@ -87,6 +87,9 @@ Millis init_timeout(const Probe& probe);
 /// Asks NVML, after guard_attach. A stall fails the probe with `stall_code`, if there is one.
 Inventory survey(const Probe& probe, const std::string& stall_code = {});
 
+/// Whether a process that starts CUDA on this GPU becomes a client of the Multi-Process Service.
+bool under_mps(const Gpu& gpu);
+
 Strings subjects_of(const std::vector<Gpu>& gpus);
 /// "GPU 3", "GPUs 0, 1".
 std::string label_of(const std::vector<Gpu>& gpus);
