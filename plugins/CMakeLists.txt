@@ -12,6 +12,8 @@ endfunction()
 
 add_builtin(command)
 add_builtin(cuda-init GPU)
+add_builtin(gpu-health GPU)
+add_builtin(gpu-memory GPU)
 add_builtin(p2p-memcpy GPU)
 add_builtin(nccl-allreduce GPU)
 add_builtin(multi-process-sharing GPU)

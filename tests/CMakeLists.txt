@@ -84,7 +84,14 @@ add_test(NAME "the demo shows a healthy node and a broken one"
 set_tests_properties("the demo shows a healthy node and a broken one" PROPERTIES
                      ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${PROJECT_BINARY_DIR}/bin)
 
-add_test_program(probehost-bench bench/bench.cpp)
+add_test_program(probehost-bench bench/gpu.cpp bench/inputs.cpp bench/main.cpp bench/measure.cpp
+                 bench/scaling.cpp)
+add_executable(probehost-bare-context bench/bare_context.cpp)
+probehost_self_contained(probehost-bare-context)
+target_include_directories(probehost-bare-context SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+target_link_libraries(probehost-bare-context PRIVATE ${CMAKE_DL_LIBS})
+set_target_properties(probehost-bare-context PROPERTIES RUNTIME_OUTPUT_DIRECTORY
+                                                        ${PROJECT_BINARY_DIR}/bin)
 add_subdirectory(install)
 
 # The tests in install/ build these as a vendor would. Here they meet the project's warnings and lint.
@@ -93,10 +100,11 @@ add_library(samples OBJECT ${sources})
 target_link_libraries(samples PRIVATE probehost::gpu)
 set_target_properties(samples probehost_testing PROPERTIES CXX_STANDARD 17)
 
-# What `./dev gpu-kit` adds to an install: the GPU tests, and the libraries that they were built with.
+# What `./dev gpu-kit` adds to an install: the GPU tests, the benchmark and their libraries.
 set(kit COMPONENT gpu-tests EXCLUDE_FROM_ALL)
-set_target_properties(probehost-gpu-tests PROPERTIES INSTALL_RPATH $ORIGIN/../${fixture_dir})
-install(TARGETS probehost-gpu-tests RUNTIME_DEPENDENCY_SET needed RUNTIME DESTINATION bin ${kit})
+set_target_properties(probehost-gpu-tests probehost-bench PROPERTIES INSTALL_RPATH $ORIGIN/../${fixture_dir})
+install(TARGETS probehost-gpu-tests probehost-bench probehost-bare-context
+        RUNTIME_DEPENDENCY_SET needed RUNTIME DESTINATION bin ${kit})
 install(RUNTIME_DEPENDENCY_SET needed PRE_INCLUDE_REGEXES Catch2 libstdc libgcc_s
         PRE_EXCLUDE_REGEXES . DESTINATION ${fixture_dir} ${kit})
 install(FILES ${cubin} DESTINATION ${fixture_dir} ${kit})

@@ -129,7 +129,7 @@ std::vector<Entry> catalogue() {
        "Look for Xids with: sudo dmesg | grep NVRM\nThen drain the node and reboot it. If it only "
        "starts slowly, switch persistence on or raise params.init_timeout.",
        {},
-       {"cuda-init.driver-stalled"}},
+       {"cuda-init.driver-stalled", "gpu-health.driver-stalled"}},
   };
 }
 

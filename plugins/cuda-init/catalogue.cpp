@@ -30,7 +30,8 @@ std::vector<Entry> driver_entries() {
        "nouveau, or vfio-pci for a virtual machine, was bound to the GPU before NVIDIA's module.",
        "Blacklist nouveau in /etc/modprobe.d, or take the GPU out of vfio-pci's ids. Rebuild the "
        "initramfs and reboot.",
-       {"100", "nvml-9"}},
+       {"100", "nvml-9"},
+       {"gpu-health.nouveau"}},
       {"module-not-loaded",
        node,
        "The driver is installed, but its kernel module is not loaded.",
@@ -104,7 +105,8 @@ std::vector<Entry> driver_entries() {
        "A call that starts the driver never returned, as happens when a GPU or its firmware hangs.",
        "Look for Xids with: sudo dmesg | grep NVRM\nThen drain the node and reboot it. If it only "
        "starts slowly, switch persistence on or raise params.init_timeout.",
-       {"nvml-10"}},
+       {"nvml-10"},
+       {"gpu-health.driver-stalled", "gpu-health.recent-xid"}},
       {"device-node-missing",
        environment,
        "A device node of the driver is missing.",
@@ -217,7 +219,8 @@ std::vector<Entry> readiness_entries() {
 }
 
 std::vector<Entry> gpu_entries() {
-  const Strings shortage{"gpu-count", "visibility-list-cut", "too-many-ranks"};
+  const Strings shortage{"gpu-count", "visibility-list-cut", "too-many-ranks",
+                         "gpu-health.unreachable", "gpu-health.recent-xid"};
   return {
       {"gpu-lost",
        node,
@@ -297,7 +300,8 @@ std::vector<Entry> gpu_entries() {
        "Memory that the probe used is faulty, and has not been remapped yet.",
        "Drain the node and reset the GPU, which remaps the row. If nvidia-smi -q -d ROW_REMAPPER "
        "shows a failure, replace it.",
-       {"214"}},
+       {"214"},
+       {"gpu-health.ecc-errors", "gpu-health.repair-pending", "gpu-health.recent-xid"}},
       {"wrong-result", node, "A kernel gives wrong results.",
        "Data that one kernel wrote was different when the next read it: the GPU or its memory is "
        "faulty.",
@@ -309,14 +313,16 @@ std::vector<Entry> gpu_entries() {
        "Making a context or running a short kernel never returned.",
        "Look for Xids with: sudo dmesg | grep NVRM\nThen drain the node, and reset the GPU or "
        "reboot.",
-       {"702"}},
+       {"702"},
+       {"gpu-health.recent-xid"}},
       {"context-failed",
        node,
        "CUDA starts, but cannot work on a GPU.",
        "Making a context, or running a kernel that is known to be right, gave an error.",
        "Look for Xids with: sudo dmesg | grep NVRM\nReset the GPU or reboot; if it stays, send "
        "this report and nvidia-bug-report.sh to the vendor.",
-       {"2", "46", "700", "719", "801", "999"}},
+       {"2", "46", "700", "719", "801", "999"},
+       {"gpu-health.recent-xid"}},
       {"start-failed",
        node,
        "CUDA does not start, for no cause that this probe knows.",
@@ -364,8 +370,13 @@ std::vector<Entry> job_entries() {
        "sandbox's rule, or a limit.",
        "Run the job without LD_PRELOAD and outside the sandbox, to find which.",
        {"3", "304"}},
-      {"environment-variable", environment, "An environment variable makes CUDA fail.",
-       "CUDA fails with the variable, and works without it.", "Unset the variable."},
+      {"environment-variable",
+       environment,
+       "An environment variable makes CUDA fail.",
+       "CUDA fails with the variable, and works without it.",
+       "Unset the variable.",
+       {},
+       {"gpu-health.debug-variables"}},
       {"mps-failed",
        environment,
        "CUDA fails through the MPS server.",

@@ -93,7 +93,7 @@ std::vector<Entry> kernel_entries() {
       {{63, 64, 92}, "memory errors, with rows to be remapped", Scope::node, {"214"}},
       {{74, 145, 149}, "an NVLink error", Scope::node, {"220", "xid-74"}},
       {{79}, "the GPU fell off the bus", Scope::node, {"xid-79"}},
-      {{61, 62, 109, 119, 120},
+      {{61, 62, 109, 119, 120, 143},
        "the GPU's firmware or a context hangs",
        Scope::node,
        {"702", "nvml-10", "nvml-16"}},

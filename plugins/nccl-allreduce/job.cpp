@@ -25,7 +25,7 @@ Strings env_of(const Job& job, std::size_t rank) {
   const auto chosen = setting("NCCL_SOCKET_IFNAME", job.env);
   if (!chosen || matches_an_interface(*chosen, interfaces()))
     env.emplace_back("NCCL_SOCKET_IFNAME=lo");
-  return env;
+  return with_one_queue(env);
 }
 
 class Ranks {

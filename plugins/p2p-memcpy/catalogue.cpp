@@ -41,7 +41,8 @@ std::vector<Entry> catalogue() {
        "The GPUs work alone and CUDA offers peer access, but using it gives an error.",
        "Read the Xids with: sudo dmesg | grep NVRM\nDrain the node and reboot it. If it stays, "
        "have the vendor test it.",
-       {"217", "220", "226", "700", "719"}},
+       {"217", "220", "226", "700", "719"},
+       {"gpu-health.nvlink-errors", "gpu-health.recent-xid"}},
       {"unsteady", node, "A peer copy failed beside others, then passed alone.",
        "The fault comes and goes, or needs load.",
        "Run this probe a few more times, and read the Xids with: sudo dmesg | grep NVRM"},
@@ -88,7 +89,7 @@ std::vector<Entry> catalogue() {
        "needs repair.",
        {"xid-74"},
        {"wrong-data", "copy-hangs", "copy-fails", "slow-link", "below-floor",
-        "nccl-allreduce.below-floor"}},
+        "nccl-allreduce.below-floor", "gpu-health.nvlink-down"}},
       {"slow-link",
        node,
        "Peer copies are much slower than between other GPUs that are linked the same way.",
@@ -106,6 +107,15 @@ std::vector<Entry> catalogue() {
        "differ.",
        {},
        {"slow-link", "below-floor"}},
+      {"pcie-degraded",
+       node,
+       "A GPU's PCIe link runs below its best speed or width under load.",
+       "The link trained badly: a card, riser or retimer is loose or faulty. Or the firmware "
+       "limits the slot, or the board shares its lanes.",
+       "Compare LnkSta with LnkCap in sudo lspci -vv while the GPU is busy. Power the node off and "
+       "on; if it stays, reseat the GPU and check the slot's settings.",
+       {},
+       {"slow-host-link", "slow-link", "below-floor"}},
       {"below-floor", node, "Copies are slower than the profile's floor.",
        "The node is slower than the source of the floor, or differs from the node that it was "
        "measured on.",

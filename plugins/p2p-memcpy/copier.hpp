@@ -45,14 +45,7 @@ struct Result {
   PROBEHOST_FIELDS(copy, outcome, failure, detail, rate, rate_back, garbled)
 
   [[nodiscard]] bool passed() const { return outcome == Outcome::passed; }
-  /// The process lacked memory or files, or its turn on the GPU. That says nothing about the GPU.
-  [[nodiscard]] bool starved() const {
-    return failure.code == CUDA_ERROR_OUT_OF_MEMORY ||
-           failure.code == CUDA_ERROR_OPERATING_SYSTEM ||
-           failure.code == CUDA_ERROR_DEVICE_UNAVAILABLE ||
-           (failure.code >= CUDA_ERROR_MPS_CONNECTION_FAILED &&
-            failure.code <= CUDA_ERROR_MPS_CLIENT_TERMINATED);
-  }
+  [[nodiscard]] bool starved() const { return gpu::starved(failure); }
 };
 
 struct Setup {

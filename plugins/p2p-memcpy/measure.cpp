@@ -8,6 +8,7 @@ namespace {
 /// Once one copy has hung, the next need less benefit of the doubt.
 constexpr Millis limit_after_a_hang = 1'000;
 constexpr Millis time_to_judge = 5'000;
+constexpr Millis time_to_wake = 1'000;
 /// A GPU that fails with this many peers, and passes with none, is not tried with the rest.
 constexpr long enough_failures = 3;
 
@@ -19,7 +20,7 @@ class Survey {
         m_size(probe.param("size").count() / 16 * 16),
         m_host_size(std::min(m_size, probe.param("host_size").count() / 16 * 16)),
         m_limit(probe.param("copy_timeout").integer()),
-        m_copier(probe, setup(), showing_only(seen.gpus)) {}
+        m_copier(probe, setup(), with_one_queue(showing_only(seen.gpus))) {}
 
   void run() {
     for (std::size_t gpu = 0; gpu < m_seen.gpus.size(); ++gpu) {
@@ -27,6 +28,7 @@ class Survey {
       m_seen.controls.push_back(alone({gpu, gpu, Method::local, m_size}));
       if (!m_seen.controls.back().passed()) continue;
       m_seen.controls.push_back(alone({gpu, gpu, Method::host, m_host_size}));
+      read_link_under_load(m_seen.controls.back());
     }
     list_pairs();
     for (const auto& group : schedule(m_seen.pairs, m_seen.gpus.size())) test(group);
@@ -55,6 +57,17 @@ class Survey {
   }
 
   Result alone(const Copy& copy) { return together({copy}).front(); }
+
+  /// A link that has been idle may need a moment of traffic to come up to speed.
+  void read_link_under_load(Result& host_copy) {
+    const std::size_t gpu = host_copy.copy.from;
+    for (const Millis began = now(); host_copy.passed(); host_copy = alone(host_copy.copy)) {
+      const PcieLink link = read_pcie_link(m_seen.gpus[gpu]);
+      if (link.current.generation < link.best.generation && now() < began + time_to_wake) continue;
+      m_seen.pcie[gpu] = link;
+      return;
+    }
+  }
 
   /// A GPU that fails by itself would fail with every peer.
   [[nodiscard]] bool sound(std::size_t gpu) const {

@@ -1,6 +1,8 @@
 // Decides which copies to make, and gathers their results.
 #pragma once
 
+#include <probehost/gpu/links.hpp>
+
 #include "pairs.hpp"
 
 namespace probehost::p2p {
@@ -14,6 +16,8 @@ struct Observed {
   bool shared = false;
   /// For each GPU, the local copy and then the host copy.
   std::vector<Result> controls;
+  /// As each was just after its host copy passed.
+  std::map<std::size_t, PcieLink> pcie;
   Pairs pairs;
   Strings log;
 };

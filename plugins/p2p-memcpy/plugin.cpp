@@ -28,6 +28,12 @@ void publish(const Probe& probe, const Observed& seen) {
                  {{"gpu", gpu}, {"direction", "from-host"}});
     extend(host, {control.rate, control.rate_back});
   }
+  for (const auto& [gpu, link] : seen.pcie) {
+    if (link.current.capacity() == 0) continue;
+    const Labels labels{{"gpu", seen.gpus[gpu].number()}};
+    probe.metric("pcie_generation", link.current.generation, "", labels);
+    probe.metric("pcie_width", link.current.width, "lanes", labels);
+  }
   for (const auto& pair : seen.pairs) {
     for (const auto& result : pair.results) {
       const Copy& copy = result.copy;
@@ -57,7 +63,7 @@ void run(const Probe& probe) {
   probe.set_default_timeout(init_timeout(probe) + 30'000 + (10'000 * std::ssize(seen.gpus)));
   for (const auto& gpu : seen.gpus) seen.seats.push_back(seat_of(gpu));
   seen.shared = std::ranges::any_of(seen.gpus, [](const Gpu& gpu) { return !gpu.busy().empty(); });
-  report(probe, judge_nvlinks(seen));
+  report(probe, judge_nvlinks(seen.gpus, seen.inventory));
 
   // A fault may take the driver down with it, and what was measured until then still counts.
   std::string trouble;

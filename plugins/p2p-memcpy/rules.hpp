@@ -25,7 +25,6 @@ Findings judge_pairs(const Observed& seen);
 /// Why plain peer access may fail under encrypted NVLink, likeliest first.
 Strings encrypted_nvlink_candidates(const Observed& seen);
 
-Findings judge_nvlinks(const Observed& seen);
 Findings judge_speed(const Observed& seen, Floors floors);
 
 std::vector<Entry> catalogue();

@@ -1,4 +1,4 @@
-// Links that are down or slow.
+// Links that are slow.
 #include "rules.hpp"
 
 namespace probehost::p2p {
@@ -66,46 +66,34 @@ Findings judge_floors(const Observed& seen, Floors floors) {
   return count > 0 && !seen.shared ? Findings{finding} : Findings{};
 }
 
-}  // namespace
-
-// How many links are up says nothing by itself: some boards and guests use only part of them, and a
-// card without a bridge has none.
-Findings judge_nvlinks(const Observed& seen) {
-  Finding finding{.code = "nvlink-down", .severity = Severity::warn};
-  std::vector<Gpu> lacking;
-  for (const auto& gpu : seen.gpus) {
-    std::vector<const Gpu*> siblings;
-    for (const auto& other : seen.inventory.gpus) {
-      if (other.name == gpu.name && !other.failure && !other.mig) siblings.push_back(&other);
-    }
-    const auto links = [](const Gpu* one) { return one->nvlinks.active; };
-    if (siblings.size() < 2 || gpu.mig) continue;
-    const Gpu* best = std::ranges::max(siblings, {}, links);
-    const bool switched = best->nvlinks.to_switches > 0;
-    if (links(&gpu) == links(best)) continue;
-    if (!switched) {
-      // A direct link is also down when the GPU at its far end is lost, hidden or in another guest.
-      const bool all_present =
-          !seen.virtual_machine && siblings.size() == seen.inventory.gpus.size();
-      const bool on_a_board = contains(gpu.name, "SXM") || contains(gpu.name, "HBM3");
-      if (!all_present || (links(&gpu) == 0 && !on_a_board)) continue;
-      finding.confidence = Confidence::likely;
-    }
-    // Direct links may be wired unevenly by design.
-    if (switched || links(&gpu) == 0) finding.severity = Severity::fail;
-    lacking.push_back(gpu);
-    finding.evidence.push_back(cat(gpu.label(), " has ", links(&gpu), " active links; ",
-                                   best->label(), " has ", links(best)));
+Findings judge_pcie(const Observed& seen) {
+  Finding finding{.code = "pcie-degraded", .severity = Severity::info};
+  std::vector<Gpu> degraded;
+  for (const auto& control : seen.controls) {
+    const auto link = seen.pcie.find(control.copy.from);
+    if (control.copy.method != Method::host || link == seen.pcie.end()) continue;
+    const auto& [current, best] = link->second;
+    // A hypervisor may make the figures up, and a Grace CPU copies over another link.
+    const double rate = std::max(control.rate, control.rate_back);
+    if (!link->second.degraded() || rate > current.capacity()) continue;
+    const Gpu& gpu = degraded.emplace_back(seen.gpus[control.copy.from]);
+    finding.evidence.push_back(cat(gpu.label(), ": ", current.text(), " of ", best.text(),
+                                   " under load; copies reach ", rate, " GB/s"));
+    // Desktop boards share their lanes between slots, and do not say so.
+    if (!gpu.geforce && !contains(gpu.name, "RTX")) finding.severity = Severity::warn;
   }
-  if (lacking.empty()) return {};
-  finding.summary = cat("NVLinks are down on ", label_of(lacking), ".");
-  finding.subjects = subjects_of(lacking);
+  if (degraded.empty()) return {};
+  finding.summary =
+      cat("The PCIe link runs below its best speed or width on ", label_of(degraded), ".");
+  finding.subjects = subjects_of(degraded);
   return {finding};
 }
 
+}  // namespace
+
 Findings judge_speed(const Observed& seen, Floors floors) {
   const auto outliers = find_outliers(seen);
-  Findings findings;
+  Findings findings = judge_pcie(seen);
   for (const auto& outlier : outliers) {
     if (outlier.pair != nullptr) continue;
     const Gpu& gpu = seen.gpus[outlier.result->copy.from];

@@ -11,7 +11,8 @@ namespace probehost::gpu {
 namespace {
 
 constexpr unsigned threads_per_block = 256;
-constexpr unsigned blocks_per_multiprocessor = 64;
+/// With few blocks, the last of them leave much of the GPU idle while they finish.
+constexpr unsigned blocks_per_multiprocessor = 512;
 
 std::uint64_t words_in(Span span) { return span.bytes / 4; }
 
@@ -164,12 +165,18 @@ Device::Results Device::results() const {
 }
 
 Check Device::verify(Span span, Pattern pattern) const {
+  queue_check(span, pattern);
+  return await_check(span);
+}
+
+Check Device::await_check(Span span) const { return {results().tally, words_in(span)}; }
+
+void Device::queue_check(Span span, Pattern pattern) const {
   activate();
   const CUdeviceptr tally = m_results.memory.get() + offsetof(Results, tally);
   m_cuda.call(GPU_FN(cuMemsetD8Async), tally, static_cast<unsigned char>(0), sizeof(Tally),
               stream());
   launch(Kernel::verify, span.bytes, span.address, words_in(span), pattern, tally);
-  return {results().tally, words_in(span)};
 }
 
 void Device::start_clock() const {
@@ -195,6 +202,13 @@ bool Device::idle() const {
 void Device::wait() const {
   activate();
   m_cuda.call(GPU_FN(cuStreamSynchronize), stream());
+}
+
+bool starved(const Failure& failure) {
+  return failure.code == CUDA_ERROR_OUT_OF_MEMORY || failure.code == CUDA_ERROR_OPERATING_SYSTEM ||
+         failure.code == CUDA_ERROR_DEVICE_UNAVAILABLE ||
+         (failure.code >= CUDA_ERROR_MPS_CONNECTION_FAILED &&
+          failure.code <= CUDA_ERROR_MPS_CLIENT_TERMINATED);
 }
 
 void leave() {

@@ -66,13 +66,28 @@ std::optional<int> module_users() {
   return static_cast<int>(*references) - static_cast<int>(split(fields[2], ",-").size());
 }
 
+std::vector<LogRecord> kernel_records() {
+  std::vector<LogRecord> records;
+  for (const auto& line : split(read_file(on_node("/dev/kmsg"), std::size_t{64} << 20U), "\n")) {
+    const auto start = line.find(';');
+    if (start == std::string::npos) continue;
+    const Strings fields = split(line.substr(0, start), ",");  // priority, number, microseconds
+    const auto microseconds = fields.size() > 2 ? to_integer(fields[2]).value_or(0) : 0;
+    records.push_back({static_cast<double>(microseconds) / 1e6, line.substr(start + 1)});
+  }
+  return records;
+}
+
 Strings kernel_log() {
   Strings messages;
-  for (const auto& record : split(read_file(on_node("/dev/kmsg"), std::size_t{64} << 20U), "\n")) {
-    const auto start = record.find(';');
-    if (start != std::string::npos) messages.push_back(record.substr(start + 1));
-  }
+  for (auto& record : kernel_records()) messages.push_back(std::move(record.text));
   return messages;
+}
+
+std::optional<double> uptime() {
+  const Strings fields = split(node_text("/proc/uptime"), ". ");
+  const auto seconds = fields.empty() ? std::nullopt : to_integer(fields.front());
+  return seconds ? std::optional(static_cast<double>(*seconds)) : std::nullopt;
 }
 
 Strings log_evidence(const Strings& log, const Strings& parts, std::size_t count) {

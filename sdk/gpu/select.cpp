@@ -62,6 +62,13 @@ std::string obstacle(const Gpu& gpu, bool use_busy) {
 
 }  // namespace
 
+Param gpus_param(const std::string& help) {
+  Param gpus{"gpus", Type::list, "",
+             "The GPUs to test, by nvidia-smi index, UUID or PCI address. " + help};
+  gpus.comma_separated = true;
+  return gpus;
+}
+
 std::vector<Param> with_driver_params(std::vector<Param> own) {
   own.push_back({"allow_detach", Type::flag, "false",
                  "Go on in a confidential guest without persistence, where the GPUs may need a "
@@ -73,11 +80,7 @@ std::vector<Param> with_driver_params(std::vector<Param> own) {
 }
 
 std::vector<Param> with_gpu_params(std::vector<Param> own) {
-  Param gpus{"gpus", Type::list, "",
-             "The GPUs to test, by nvidia-smi index, UUID or PCI address. Empty is all that CUDA "
-             "shows."};
-  gpus.comma_separated = true;
-  own.push_back(gpus);
+  own.push_back(gpus_param("Empty is all that CUDA shows."));
   own.push_back({"use_busy", Type::flag, "false", "Also test GPUs that run someone's job."});
   return with_driver_params(std::move(own));
 }
@@ -143,11 +146,13 @@ std::vector<Gpu> choose_gpus(const Probe& probe, const std::vector<Gpu>& visible
   }
   std::vector<Gpu> chosen;
   Strings obstacles;
+  bool only_jobs = true;
   for (const auto& gpu : visible) {
     const auto named = [&](const std::string& name) { return names_gpu(name, gpu); };
     if (!names.empty() && std::none_of(names.begin(), names.end(), named)) continue;
     if (const auto why = obstacle(gpu, probe.param("use_busy").flag()); !why.empty()) {
       obstacles.push_back(cat(gpu.label(), " ", why));
+      only_jobs = only_jobs && !gpu.busy().empty();
     } else {
       chosen.push_back(gpu);
       probe.subject(gpu.subject(), {{"name", gpu.name}, {"pci", gpu.pci}});
@@ -156,8 +161,10 @@ std::vector<Gpu> choose_gpus(const Probe& probe, const std::vector<Gpu>& visible
   if (chosen.empty() || (!names.empty() && !obstacles.empty())) {
     if (obstacles.empty()) throw std::runtime_error("CUDA shows no GPU");
     const auto others = obstacles.size() - 1;
-    throw std::runtime_error(obstacles.front() +
-                             (others > 0 ? cat(". Nor can ", others, " more be used") : ""));
+    const std::string why =
+        obstacles.front() + (others > 0 ? cat(". Nor can ", others, " more be used") : "");
+    if (only_jobs) throw Busy(why);
+    throw std::runtime_error(why);
   }
   for (const auto& why : obstacles) probe.not_covered(why);
   return chosen;
@@ -175,6 +182,11 @@ Strings showing_only(const std::vector<Gpu>& gpus) {
     uuids.push_back(gpu.uuid);
   }
   return {"CUDA_VISIBLE_DEVICES=" + join(uuids, ",")};
+}
+
+Strings with_one_queue(Strings env) {
+  env.emplace_back("CUDA_DEVICE_MAX_CONNECTIONS=1");
+  return env;
 }
 
 }  // namespace probehost::gpu

@@ -23,8 +23,9 @@ function(add_stand_in name soname)
 endfunction()
 
 add_stand_in(cuda libcuda.so.1 cuda/api_context.cpp cuda/api_kernels.cpp cuda/api_memory.cpp
-             cuda/api_start.cpp cuda/driver.cpp cuda/memory.cpp)
-add_stand_in(nvml libnvidia-ml.so.1 nvml/confidential.cpp nvml/device.cpp nvml/library.cpp)
+             cuda/api_start.cpp cuda/driver.cpp cuda/memory.cpp cuda/wear.cpp)
+add_stand_in(nvml libnvidia-ml.so.1 nvml/confidential.cpp nvml/device.cpp nvml/health.cpp
+             nvml/library.cpp)
 add_stand_in(nccl libnccl.so.2 nccl/api.cpp nccl/setup.cpp)
 add_stand_in(fence fence.so launcher/fence.c)
 set_source_files_properties(cuda/memory.cpp PROPERTIES COMPILE_OPTIONS -O3)

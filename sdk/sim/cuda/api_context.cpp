@@ -25,6 +25,7 @@ int attribute_of(const CudaDriver& driver, const Gpu& gpu, CUdevice_attribute at
     case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT: return 132;
     case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK: return 1024;
     case CU_DEVICE_ATTRIBUTE_WARP_SIZE: return 32;
+    case CU_DEVICE_ATTRIBUTE_INTEGRATED: return gpu.integrated ? 1 : 0;
     case CU_DEVICE_ATTRIBUTE_UNIFIED_ADDRESSING: return 1;
     case CU_DEVICE_ATTRIBUTE_MULTICAST_SUPPORTED:
       return node.node.interconnect == "nvswitch" && gpu.architecture >= 90 && !node.cc.on() ? 1

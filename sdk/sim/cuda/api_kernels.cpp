@@ -70,6 +70,7 @@ void run_kernel(CudaDriver& driver, const std::string& name, void** arguments,
         arguments_of<CUdeviceptr, std::uint64_t, Pattern, CUdeviceptr>(arguments);
     const Range range = reach(driver, address, words * 4);
     const Range result = reach(driver, total, sizeof(Tally), 8);
+    suffer_wear(stream, range);
     // Such a fault harms data that has been at rest while several processes hold contexts.
     const bool at_rest = !std::exchange(stream.just_filled, false);
     if (at_rest && fault_on({"other-contexts", gpu, gpu}) != nullptr &&

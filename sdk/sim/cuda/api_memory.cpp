@@ -33,7 +33,8 @@ void copy_between(CudaDriver& driver, CUdeviceptr to, CUdeviceptr from, std::siz
 }
 
 double host_nanoseconds(const CudaDriver& driver, Range range) {
-  return static_cast<double>(range.bytes) / driver.spec(range.gpu()).host_bandwidth;
+  const Gpu& gpu = driver.spec(range.gpu());
+  return static_cast<double>(range.bytes) / (gpu.host_bandwidth * gpu.pcie.share());
 }
 
 /// Faults spare the few bytes with which a kernel's results are fetched.
@@ -51,9 +52,14 @@ CUresult cuMemAlloc(CUdeviceptr* address, std::size_t bytes) {
   return call(__func__, [&](CudaDriver& driver) {
     const int gpu = driver.context().gpu;
     require(bytes > 0);
-    require(bytes <= driver.world.free_memory(gpu), CUDA_ERROR_OUT_OF_MEMORY);
+    const auto largest = static_cast<std::size_t>(driver.spec(gpu).largest_allocation_mib) << 20U;
+    const auto free = driver.world.free_memory(gpu);
+    require(bytes <= free && (largest == 0 || bytes <= largest), CUDA_ERROR_OUT_OF_MEMORY);
     auto allocation = Allocation::make(gpu, bytes);
     require(allocation != nullptr, CUDA_ERROR_OUT_OF_MEMORY);
+    // Memory is handed out from the bottom up.
+    allocation->place = ((static_cast<std::size_t>(driver.spec(gpu).memory_mib) << 20U) - free) /
+                        chunk_bytes * chunk_bytes;
     driver.charge(gpu, charged_for(bytes));
     *address = driver.adopt(std::move(allocation));
   });

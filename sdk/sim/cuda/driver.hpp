@@ -105,4 +105,7 @@ void transfer(CUstream_st& stream, const LinkFault* fault, double nanoseconds,
 /// A copy between two ranges of device memory.
 void copy_on_device(CUstream_st& stream, Range to, Range from, bool direct);
 
+/// Does to a range what the node's memory faults do, as a kernel is about to read it.
+void suffer_wear(CUstream_st& stream, Range range);
+
 }  // namespace probehost::sim

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <probehost/gpu/pattern.hpp>
 #include <span>
 #include <vector>
@@ -40,6 +41,9 @@ class Allocation {
   [[nodiscard]] Content& content_at(std::size_t offset) const;
   /// Writes out the chunk at `offset` if need be. The result is good to the end of that chunk.
   [[nodiscard]] char* bytes_at(std::size_t offset) const;
+
+  /// Where it starts in the GPU's memory, which only the process that made it knows.
+  std::optional<std::size_t> place;
 
  private:
   SharedMemory m_identity;

@@ -126,6 +126,10 @@ void check(const Node& node) {
   check_gpus(node.link_faults, "link_faults");
   check_gpus(node.call_faults, "call_faults");
   check_gpus(node.nccl_faults, "nccl_faults");
+  check_gpus(node.memory_faults, "memory_faults");
+  for (const auto& fault : node.memory_faults)
+    demand(fault.bit < 32 && fault.words > 0 && fault.words <= (1 << 24),
+           "a memory fault needs a bit below 32, and from 1 to 16777216 words");
   for (const auto& fault : node.link_faults)
     demand(fault.speed > 0 && fault.gpus.size() <= 2,
            "a link fault needs a speed above 0, and at most two GPUs");
@@ -133,6 +137,10 @@ void check(const Node& node) {
     demand(fault.name.starts_with("cu") || fault.name.starts_with("nvml"),
            "a call fault needs the name of a CUDA or NVML function");
   for (const auto& gpu : node.gpus) {
+    demand(gpu.pcie.generation >= 1 &&
+               std::max(gpu.pcie.generation, gpu.pcie.trained_generation) <= 6 &&
+               gpu.pcie.slot_width >= 1,
+           "a PCIe link needs a generation from 1 to 6, and at least one lane");
     demand(gpu.memory_bandwidth > 0 && gpu.host_bandwidth > 0 &&
                (gpu.peer_bandwidth > 0 || !node.node.interconnect.starts_with("nv")),
            "a GPU's bandwidths must be above 0");

@@ -42,6 +42,7 @@ void write_gpu(const Root& root, const Node& node, int index) {
   const std::string address = address_of(index);
   const std::string port = std::format("/sys/devices/pci0000:00/0000:00:{:02x}.0", index + 1);
   write_pci(root, {port, 0x8086, 0x352a, 0x060400, "pcieport", bridge_config(node.node.acs)});
+  root.write(port + "/max_link_width", cat(gpu.pcie.slot_width, "\n"));
   PciDevice device{port + "/" + address, 0x10de, gpu.pci_id, 0x030200, ours ? "nvidia" : ""};
   if (gpu.state == "nouveau" || gpu.state == "vfio-pci") device.driver = gpu.state;
   if (gpu.state == "lost") device.config.assign(64, '\xff');
@@ -119,9 +120,11 @@ void write_kernel(const Root& root, const Node& node) {
   root.write("/proc/self/cgroup", "0::/\n");
   root.write("/sys/fs/cgroup/pids.max", machine.max_tasks > 0 ? cat(machine.max_tasks) : "max");
   root.write("/sys/fs/cgroup/pids.events", "max 0\n");
+  root.write("/proc/uptime", cat(machine.uptime_s, ".00 0.00\n"));
+  const Number logged_at = std::max<Number>(0, machine.uptime_s - machine.kernel_log_age_s);
   std::string log = "6,0,0,-;Linux version (simulated)\n";
   for (int number = 1; const auto& line : machine.kernel_log)
-    log += cat("3,", number++, ",0,-;", line, "\n");
+    log += cat("3,", number++, ",", logged_at * 1'000'000, ",-;", line, "\n");
   if (!machine.container) root.write("/dev/kmsg", log);
 }
 

@@ -1,20 +1,9 @@
-// A simulated node. Each keys() names the fields as they are written in TOML; docs/simulator.md
-// gives their meaning.
+// A simulated node.
 #pragma once
 
-#include <map>
-#include <probehost/text.hpp>
+#include "model/hardware.hpp"
 
 namespace probehost::sim {
-
-using Number = std::int64_t;
-using Numbers = std::vector<Number>;
-using Table = std::map<std::string, std::string>;
-using Choices = std::initializer_list<std::string_view>;
-
-// Inside keys(), these hand a field and its name to `visit`.
-#define SIM_KEY(field) visit(#field, field, Choices{})
-#define SIM_CHOICE(field, ...) visit(#field, field, Choices{__VA_ARGS__})
 
 struct Machine {
   Number gpus = 1;
@@ -33,6 +22,8 @@ struct Machine {
   Strings daemons{};
   Strings modules{};
   Strings kernel_log{};
+  Number kernel_log_age_s = 60;
+  Number uptime_s = 864'000;
 
   void keys(auto&& visit) {
     SIM_KEY(gpus), SIM_CHOICE(interconnect, "none", "pcie", "nvlink", "nvswitch"),
@@ -42,6 +33,7 @@ struct Machine {
         SIM_CHOICE(iommu, "off", "identity", "DMA", "DMA-FQ");
     SIM_KEY(acs), SIM_KEY(shm_kib), SIM_KEY(max_tasks), SIM_CHOICE(mps, "off", "running", "dead");
     SIM_KEY(mps_clients), SIM_KEY(daemons), SIM_KEY(modules), SIM_KEY(kernel_log);
+    SIM_KEY(kernel_log_age_s), SIM_KEY(uptime_s);
   }
 };
 
@@ -109,6 +101,10 @@ struct Gpu {
   Number mig_instances = 0;
   Number fabric_status = 0;
   Number fabric_health = 0;
+  bool integrated = false;
+  Number largest_allocation_mib = 0;
+  Pcie pcie{};
+  Health health{};
 
   void keys(auto&& visit) {
     SIM_KEY(name), SIM_KEY(pci_id), SIM_KEY(architecture), SIM_KEY(vbios), SIM_KEY(memory_mib);
@@ -117,6 +113,7 @@ struct Gpu {
     SIM_CHOICE(state, "ok", "lost", "refused", "absent", "hidden", "nouveau", "vfio-pci");
     SIM_CHOICE(compute_mode, "default", "exclusive", "prohibited"), SIM_KEY(persistence);
     SIM_KEY(mig), SIM_KEY(mig_instances), SIM_KEY(fabric_status), SIM_KEY(fabric_health);
+    SIM_KEY(integrated), SIM_KEY(largest_allocation_mib), SIM_KEY(pcie), SIM_KEY(health);
   }
 };
 
@@ -193,8 +190,8 @@ struct CallFault {
   Number times = 0;
 
   void keys(auto&& visit) {
-    SIM_KEY(name), SIM_KEY(gpus), SIM_CHOICE(does, "error", "hangs", "crashes", "killed"),
-        SIM_KEY(code);
+    SIM_KEY(name), SIM_KEY(gpus),
+        SIM_CHOICE(does, "error", "hangs", "crashes", "killed", "suspended"), SIM_KEY(code);
     SIM_KEY(when_set), SIM_KEY(from_process), SIM_KEY(in_children), SIM_KEY(times);
   }
 };
@@ -234,6 +231,7 @@ struct Node {
   std::vector<LinkFault> link_faults{};
   std::vector<CallFault> call_faults{};
   std::vector<NcclFault> nccl_faults{};
+  std::vector<MemoryFault> memory_faults{};
   Table env{};
   Table limits{};
   Table files{};
@@ -248,7 +246,7 @@ struct Node {
         SIM_KEY(gpu);
     SIM_KEY(latency), SIM_KEY(nccl), SIM_KEY(libraries), SIM_KEY(jobs), SIM_KEY(link_faults);
     SIM_KEY(call_faults), SIM_KEY(nccl_faults), SIM_KEY(env), SIM_KEY(limits), SIM_KEY(files);
-    SIM_KEY(symlinks), SIM_KEY(remove), SIM_KEY(forbid), SIM_KEY(gpus);
+    SIM_KEY(symlinks), SIM_KEY(remove), SIM_KEY(forbid), SIM_KEY(memory_faults), SIM_KEY(gpus);
   }
 };
 

@@ -140,6 +140,7 @@ int World::intercept(std::string_view function, int gpu) const {
     if (fault.does == "hangs") hang();
     if (fault.does == "crashes") (void)std::raise(SIGSEGV);
     if (fault.does == "killed") (void)std::raise(SIGKILL);
+    if (fault.does == "suspended") return std::raise(SIGSTOP);
     return static_cast<int>(fault.code);
   }
   return 0;

@@ -92,6 +92,9 @@ class Device {
   void copy_from_host(Span to, const void* from) const;
   /// Waits for the queued work, then for the check.
   [[nodiscard]] Check verify(Span span, Pattern pattern) const;
+  /// The same in two steps, so that the check can be timed. One check may be queued at a time.
+  void queue_check(Span span, Pattern pattern) const;
+  [[nodiscard]] Check await_check(Span span) const;
 
   /// Times the work queued between these two, by the GPU's own clock.
   void start_clock() const;
@@ -124,6 +127,10 @@ class Device {
   Buffer m_results;
   unsigned m_most_blocks = 0;
 };
+
+/// Whether a CUDA call failed because its process lacked memory or files, or its turn on the GPU.
+/// That says nothing about the GPU.
+bool starved(const Failure& failure);
 
 /// Ends a sub-worker that has sent its last message, and skips the destructors: they are slow, and
 /// block on a GPU that hangs. Its parent sees End::exited with code 0.

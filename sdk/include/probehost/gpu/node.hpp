@@ -20,6 +20,14 @@ std::optional<int> module_users();
 
 /// Kernel messages, oldest first. Empty for a user who may not read them.
 Strings kernel_log();
+struct LogRecord {
+  double seconds = 0;  // since the boot
+  std::string text{};
+};
+/// The same with their times.
+std::vector<LogRecord> kernel_records();
+/// Seconds since the boot, if the node says.
+std::optional<double> uptime();
 /// The last `count` lines that hold one of `parts`, each with a prefix that says where it is from.
 Strings log_evidence(const Strings& log, const Strings& parts, std::size_t count = 3);
 

@@ -9,6 +9,8 @@ namespace probehost::gpu {
 /// to it like someone's job.
 inline constexpr const char* gpu_lock = "gpu-bandwidth";
 
+/// The parameter that --gpus sets.
+Param gpus_param(const std::string& help);
 /// `own` followed by allow_detach and init_timeout, which survey() reads.
 std::vector<Param> with_driver_params(std::vector<Param> own);
 /// Those, and also gpus and use_busy, which choose_gpus() reads.
@@ -33,6 +35,11 @@ void publish_visible(const Probe& probe, const std::vector<Gpu>& visible);
 /// Whether an index, a UUID or its start, or a PCI address names this GPU.
 bool names_gpu(const std::string& name, const Gpu& gpu);
 
+/// Thrown by choose_gpus when jobs are all that is in the way.
+struct Busy : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
 /// Those of `visible` that the `gpus` parameter names and that are free to use. The rest are
 /// reported as not covered. Throws when none is left, or a GPU asked for by name is unusable.
 std::vector<Gpu> choose_gpus(const Probe& probe, const std::vector<Gpu>& visible);
@@ -41,6 +48,9 @@ std::vector<Gpu> choose_gpus(const Probe& probe, const Inventory& inventory);
 
 /// For Spawn::env: hides the other GPUs from a sub-worker, whose CUDA then starts sooner.
 Strings showing_only(const std::vector<Gpu>& gpus);
+/// Adds to such an environment what gives a context one hardware queue, not eight. It is then made
+/// and ended in a third of the time. For work on one stream that does not test contexts themselves.
+Strings with_one_queue(Strings env);
 
 /// Reports findings. In a container, the fix of one whose scope is the node says who can apply it.
 void report(const Probe& probe, std::vector<Finding> findings);

@@ -1,41 +1,22 @@
-// Times the commands that take large inputs, on inputs that it makes in the temporary folder.
-#include <catch2/catch_test_macros.hpp>
-#include <chrono>
+// The commands that take large inputs, on inputs that are made in the temporary folder.
 #include <format>
 #include <fstream>
-#include <iostream>
 #include <random>
 
-#include "support/report.hpp"
+#include "bench/measure.hpp"
 
 namespace test {
 namespace {
 
-struct Cost {
-  double seconds = 0;  // the median of five runs
-  long megabytes = 0;  // the most of any
-};
-
 Cost measure(const std::string& what, const Strings& arguments, const std::string& expected) {
-  Cost cost;
-  std::vector<double> seconds;
-  for (int turn = 0; turn < 5; ++turn) {
-    const auto start = std::chrono::steady_clock::now();
-    const Exit exit = run({probehost(arguments)});
-    seconds.push_back(
-        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
-    cost.megabytes = std::max(cost.megabytes, exit.peak_bytes / 1'000'000);
-    REQUIRE(contains(exit.out, expected));
-  }
-  std::ranges::sort(seconds);
-  cost.seconds = seconds[2];
-  std::cout << std::format("{}: {:.1f} s, {} MB\n", what, cost.seconds, cost.megabytes);
+  const Cost cost = alternate({{what, {probehost(arguments)}, expected}}).front();
+  say(std::format("{}: {:.0f} MB", what, cost.megabytes));
   return cost;
 }
 
 }  // namespace
 
-TEST_CASE("triage of 1 GB") {
+TEST_CASE("triage of 1 GB", "[inputs]") {
   const Scratch scratch;
   {
     // A training log that is full of numbers, colours and near misses, with its error at the very
@@ -68,7 +49,7 @@ TEST_CASE("triage of 1 GB") {
   CHECK(cost.megabytes < 100);
 }
 
-TEST_CASE("a view of 10,000 reports") {
+TEST_CASE("a view of 10,000 reports", "[inputs]") {
   const Scratch scratch;
   const auto report_of = [](const std::string& node) {
     return simulate(node + " --set env.PROBEHOST_NODE_NAME=NODE").exit.out;

@@ -1,0 +1,106 @@
+// What do the driver and the kernel already know to be wrong? It makes no context, so it also
+// judges GPUs that run a job.
+#include <probehost/gpu/links.hpp>
+#include <probehost/gpu/select.hpp>
+
+#include "rules.hpp"
+
+namespace probehost {
+namespace health {
+namespace {
+
+std::vector<Gpu> named_gpus(const Probe& probe, const Inventory& inventory) {
+  const Strings names = probe.param("gpus").list();
+  std::vector<Gpu> gpus = inventory.gpus;
+  for (const auto& name : names) {
+    if (!gpus.empty() &&
+        std::ranges::none_of(gpus, [&](const Gpu& gpu) { return names_gpu(name, gpu); })) {
+      throw std::runtime_error(cat("no GPU '", name, "': NVML lists ", label_of(gpus)));
+    }
+  }
+  std::erase_if(gpus, [&](const Gpu& gpu) {
+    return !names.empty() &&
+           std::ranges::none_of(names, [&](auto& name) { return names_gpu(name, gpu); });
+  });
+  return gpus;
+}
+
+void publish(const Probe& probe, const Health& health) {
+  const auto metric = [&](const char* name, Count count, const char* unit = "") {
+    if (count)
+      probe.metric(name, static_cast<double>(*count), unit, {{"gpu", health.gpu.number()}});
+  };
+  metric("temperature", health.temperature, "C");
+  metric("ecc_corrected", health.memory.corrected);
+  metric("ecc_uncorrected", health.memory.uncorrected);
+  metric("sram_uncorrected", health.memory.sram_uncorrected);
+  metric("rows_remapped", health.memory.rows_remapped);
+  metric("pages_retired", health.memory.pages_retired);
+  metric("pcie_replays", health.pcie_replays);
+  metric("nvlink_retries", health.nvlink.retries);
+  metric("nvlink_recoveries", health.nvlink.recoveries);
+}
+
+void check_surroundings(const Probe& probe) {
+  Labels variables;
+  for (const auto& name : debug_variable_names()) variables[name] = variable(name).value_or("");
+  report(probe, judge_variables(variables));
+  if (probe.param("gpus").list().empty()) report(probe, judge_nouveau(scan_pci()));
+}
+
+void check_log(const Probe& probe, const std::vector<Gpu>& gpus) {
+  const auto log = kernel_records();
+  const auto up = uptime();
+  if (log.empty() || !up)
+    return probe.not_covered("Xids: this process may not read the kernel's log");
+  report(probe,
+         judge_xids(log, *up - (static_cast<double>(probe.param("xid_window").integer()) / 1000),
+                    gpus));
+}
+
+void run(const Probe& probe) {
+  check_surroundings(probe);
+  const Inventory inventory = survey(probe, "driver-stalled");
+  const std::vector<Gpu> gpus = named_gpus(probe, inventory);
+  if (gpus.empty()) throw Skip(inventory.failure ? "NVML does not start" : "NVML lists no GPU");
+  probe.set_default_timeout((3 * init_timeout(probe)) + (2'000 * std::ssize(gpus)));
+  report(probe, judge_unreachable(gpus));
+  check_log(probe, gpus);
+  report(probe, judge_nvlinks(gpus, inventory));
+
+  const std::vector<Health> all = read_health(probe, gpus);
+  std::vector<Gpu> without_ecc;
+  for (const auto& health : all) {
+    publish(probe, health);
+    if (!health.memory.uncorrected) without_ecc.push_back(health.gpu);
+  }
+  report(probe, judge_counters(all, uptime().value_or(0)));
+  if (!without_ecc.empty())
+    probe.not_covered(cat("ECC errors on ", label_of(without_ecc), ": there is no count"));
+  if (!probe.param("inforom").flag()) probe.not_covered("the InfoROM: params.inforom is off");
+  if (all.empty()) throw Skip("no GPU answers this process");
+  probe.summary(cat("no fault on record for ", count_of(all.size(), "GPU")));
+}
+
+}  // namespace
+}  // namespace health
+
+Plugin describe_plugin() {
+  return {.name = "gpu-health",
+          .version = PLUGIN_VERSION,
+          .description = "Reads each GPU's errors, repairs, slowdowns and Xids, without a context",
+          .after = {"confidential-compute"},
+          // Its queries hold the driver up, which would disturb another probe's measurements.
+          .locks = {gpu::gpu_lock},
+          .params = gpu::with_driver_params(
+              {gpu::gpus_param("Empty is all that NVML lists."),
+               {"xid_window", Type::duration, "1h", "How far back in the kernel's log to look."},
+               {"inforom", Type::flag, "true",
+                "Verify each InfoROM, which is most of this probe's time."}}),
+          .catalogue = health::catalogue(),
+          .reportable_env = health::debug_variable_names(),
+          .run = health::run,
+          .welcomes_stayers = true};
+}
+
+}  // namespace probehost

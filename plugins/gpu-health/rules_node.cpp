@@ -1,0 +1,97 @@
+// What the kernel's log, the PCI bus and the environment say.
+#include <array>
+
+#include "rules.hpp"
+
+namespace probehost::health {
+namespace {
+
+constexpr std::size_t most_lines = 3;  // for each GPU and kind
+
+/// Memory, NVLink, bus and firmware errors, as nverror.h of NVIDIA's kernel module names them. An
+/// application can cause most of the others.
+bool is_hardware_xid(std::int64_t xid) {
+  return has(std::array{48, 62, 64, 74, 79, 92, 94, 95, 119, 120, 140, 143, 145, 149}, xid);
+}
+
+struct DebugVariable {
+  const char* name;
+  const char* effect;
+  Severity severity;
+};
+
+constexpr std::array<DebugVariable, 6> debug_variables{
+    {{"CUDA_DEVICE_WAITS_ON_EXCEPTION", "a job that faults waits for a debugger", Severity::warn},
+     {"CUDA_INJECTION64_PATH", "a tool is loaded into every CUDA process", Severity::warn},
+     {"NSIGHT_CUDA_DEBUGGER", "CUDA prepares for a debugger", Severity::warn},
+     {"CUDA_LAUNCH_BLOCKING", "every launch waits for its kernel", Severity::info},
+     {"CUDA_ENABLE_COREDUMP_ON_EXCEPTION", "a job that faults writes out the GPU's memory",
+      Severity::info},
+     {"CUDA_FORCE_PTX_JIT", "every kernel is compiled at its first use", Severity::info}}};
+
+}  // namespace
+
+// "NVRM: Xid (PCI:0000:33:00): 79, pid=1, GPU has fallen off the bus."
+Findings judge_xids(const std::vector<LogRecord>& log, double since, const std::vector<Gpu>& gpus) {
+  Gathered found;
+  std::map<std::pair<std::string, bool>, std::size_t> lines;
+  for (auto record = log.rbegin(); record != log.rend(); ++record) {
+    if (record->seconds < since) continue;
+    const Strings parts = split(text_after(record->text, "NVRM: Xid ("), "),");
+    if (parts.size() < 2) continue;
+    const std::string slot = parts[0].starts_with("PCI:") ? parts[0].substr(4) : parts[0];
+    const auto gpu =
+        std::ranges::find(gpus, pci_address(contains(slot, ".") ? slot : slot + ".0"), &Gpu::pci);
+    const auto xid = to_integer(parts[1].substr(1));
+    if (gpu == gpus.end() || gpu->pci.empty() || !xid) continue;
+    const bool hardware = is_hardware_xid(*xid);
+    if (++lines[{gpu->pci, hardware}] > most_lines) continue;
+    if (hardware) {
+      found.add(*gpu, "recent-xid", Severity::warn,
+                "The driver has lately logged a hardware error on", record->text);
+    } else {
+      found.add(*gpu, "other-xids", Severity::info, "The driver has lately logged other errors on",
+                record->text);
+    }
+  }
+  return found.findings();
+}
+
+Findings judge_nouveau(const PciBus& bus) {
+  const bool any_ours = std::ranges::contains(bus.gpus, "nvidia", &PciDevice::driver);
+  Gathered found;
+  for (const auto& device : bus.gpus) {
+    // A card of another model may be left to nouveau on purpose, for the display.
+    const bool has_twin = std::ranges::any_of(bus.gpus, [&](const PciDevice& other) {
+      return other.device_id == device.device_id && other.driver == "nvidia";
+    });
+    if (device.driver != "nouveau" || (any_ours && !has_twin)) continue;
+    found.add({.pci = device.address}, "nouveau", Severity::warn, "The nouveau driver holds",
+              "CUDA cannot use it");
+  }
+  return found.findings();
+}
+
+Strings debug_variable_names() {
+  Strings names;
+  for (const auto& variable : debug_variables) names.emplace_back(variable.name);
+  return names;
+}
+
+Findings judge_variables(const Labels& variables) {
+  Finding finding{.code = "debug-variables", .severity = Severity::info};
+  Strings names;
+  for (const auto& [name, effect, severity] : debug_variables) {
+    const auto set = variables.find(name);
+    if (set == variables.end() || set->second.empty() || set->second == "0") continue;
+    names.emplace_back(name);
+    finding.evidence.push_back(cat(name, "=", set->second, ": ", effect));
+    finding.severity = std::max(finding.severity, severity);
+  }
+  if (names.empty()) return {};
+  finding.summary = cat("Debugging is switched on by ", join(names), ".");
+  finding.fix = cat("Unless you are debugging, run: unset ", join(names, " "));
+  return {finding};
+}
+
+}  // namespace probehost::health

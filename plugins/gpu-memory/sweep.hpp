@@ -1,0 +1,71 @@
+// Writes patterns over a GPU's free memory and reads them back, in a sub-worker for each GPU.
+#pragma once
+
+#include <probehost/gpu/device.hpp>
+#include <probehost/gpu/select.hpp>
+#include <probehost/workers.hpp>
+
+namespace probehost::memory {
+
+using namespace gpu;  // NOLINT(google-build-using-namespace)
+
+struct Order {
+  std::string pci{};
+  std::size_t percent = 0;
+  std::size_t patterns = 0;
+  bool beside_job = false;
+  Millis start_limit = 0;
+  Millis pass_limit = 0;
+  PROBEHOST_FIELDS(pci, percent, patterns, beside_job, start_limit, pass_limit)
+};
+
+/// Wrong words that lie within one page. Offsets count from the start of the memory tested, since
+/// CUDA does not give physical addresses.
+struct BadPage {
+  std::uint64_t last_byte = 0;
+  std::uint64_t words = 0;
+};
+
+/// A pass in which the data was wrong.
+struct BadPass {
+  std::size_t number = 0;  // from 1; the even ones are inverses
+  std::uint64_t words = 0;
+  std::uint64_t first_byte = 0;
+  std::uint64_t bits = 0;
+  /// The last few, highest first.
+  std::vector<BadPage> pages{};
+  PROBEHOST_FIELDS(number, words, first_byte, bits, pages)
+};
+
+/// A sub-worker sends this after every pass, so that a later error or hang loses nothing.
+struct Sweep {
+  std::uint64_t free_bytes = 0;
+  std::uint64_t tested_bytes = 0;
+  /// The GPU's memory is the host's.
+  bool integrated = false;
+  std::size_t passes = 0;
+  /// Of the best pass, in GB/s.
+  double fill_rate = 0;
+  double verify_rate = 0;
+  std::vector<BadPass> bad{};
+  Failure failure{};
+  PROBEHOST_FIELDS(free_bytes, tested_bytes, integrated, passes, fill_rate, verify_rate, bad,
+                   failure)
+};
+
+struct Tested {
+  Gpu gpu{};
+  Sweep sweep{};
+  /// How its sub-worker ended, if that was not by itself.
+  std::optional<Ending> abrupt{};
+
+  [[nodiscard]] bool whole() const { return !abrupt && !sweep.failure; }
+  [[nodiscard]] double rate() const { return std::min(sweep.fill_rate, sweep.verify_rate); }
+};
+
+/// Tests them all at once.
+std::vector<Tested> sweep(const Probe& probe, const std::vector<Gpu>& gpus);
+
+void sweep_role(const Probe& probe);
+
+}  // namespace probehost::memory

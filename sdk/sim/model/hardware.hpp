@@ -1,0 +1,78 @@
+// The wear and the links of one simulated GPU, and faults in its memory.
+#pragma once
+
+#include "model/keys.hpp"
+
+namespace probehost::sim {
+
+struct Pcie {
+  Number generation = 5;
+  Number slot_width = 16;
+  Number trained_generation = 0;  // zero is `generation`
+  Number trained_width = 0;       // zero is `slot_width`
+  Number idle_looks = 0;
+  Number replays = 0;
+
+  [[nodiscard]] Number generation_now() const {
+    return trained_generation > 0 ? trained_generation : generation;
+  }
+  [[nodiscard]] Number width_now() const { return trained_width > 0 ? trained_width : slot_width; }
+  /// Of the bandwidth that it would have, had it trained as it should.
+  [[nodiscard]] double share() const {
+    return static_cast<double>(width_now() << generation_now()) /
+           static_cast<double>(slot_width << generation);
+  }
+
+  void keys(auto&& visit) {
+    SIM_KEY(generation), SIM_KEY(slot_width), SIM_KEY(trained_generation), SIM_KEY(trained_width);
+    SIM_KEY(idle_looks), SIM_KEY(replays);
+  }
+};
+
+struct Health {
+  bool ecc = true;
+  Number corrected = 0;
+  Number uncorrected = 0;
+  Number uncorrected_before = 0;
+  Number sram_uncorrected = 0;
+  bool sram_over_threshold = false;
+  Number repairs = 0;
+  bool repair_pending = false;
+  bool remap_failed = false;
+  bool unrepairable = false;
+  Number recovery = 0;
+  std::string inforom = "good";
+  Number slowdown = 0;
+  Number slowdown_looks = 0;
+  Number temperature = 32;
+  Number nvlink_crc_errors = 0;
+  Number nvlink_recoveries = 0;
+
+  void keys(auto&& visit) {
+    SIM_KEY(ecc), SIM_KEY(corrected), SIM_KEY(uncorrected), SIM_KEY(uncorrected_before);
+    SIM_KEY(sram_uncorrected), SIM_KEY(sram_over_threshold), SIM_KEY(repairs);
+    SIM_KEY(repair_pending), SIM_KEY(remap_failed), SIM_KEY(unrepairable), SIM_KEY(recovery);
+    SIM_CHOICE(inforom, "good", "corrupt", "none");
+    SIM_KEY(slowdown), SIM_KEY(slowdown_looks), SIM_KEY(temperature);
+    SIM_KEY(nvlink_crc_errors), SIM_KEY(nvlink_recoveries);
+  }
+};
+
+/// What some words of device memory do when a kernel reads them.
+struct MemoryFault {
+  Numbers gpus{};
+  Number at_mib = 0;
+  Number words = 1;
+  std::string does = "stuck-high";
+  Number bit = 0;
+  Number onto_mib = 0;
+  Number code = 214;
+
+  void keys(auto&& visit) {
+    SIM_KEY(gpus), SIM_KEY(at_mib), SIM_KEY(words);
+    SIM_CHOICE(does, "stuck-high", "stuck-low", "aliases", "error", "hangs");
+    SIM_KEY(bit), SIM_KEY(onto_mib), SIM_KEY(code);
+  }
+};
+
+}  // namespace probehost::sim

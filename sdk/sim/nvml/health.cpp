@@ -1,0 +1,166 @@
+// What NVML has on record of a GPU's errors, repairs, clocks and PCIe link.
+#include <array>
+#include <span>
+#include <utility>
+
+#include "nvml/library.hpp"
+
+using namespace probehost;       // NOLINT(google-build-using-namespace)
+using namespace probehost::sim;  // NOLINT(google-build-using-namespace)
+
+namespace {
+
+constexpr Number ampere = 80;
+constexpr Number hopper = 90;
+constexpr Number blackwell = 100;
+
+bool has_ecc(const Gpu& gpu) { return gpu.health.ecc && !contains(gpu.name, "GeForce"); }
+
+std::optional<Number> only_if(bool supported, Number value) {
+  return supported ? std::optional(value) : std::nullopt;
+}
+
+/// All of a GPU's NVLink errors are on its first link.
+std::optional<Number> field_of(const Node& node, const Gpu& gpu, unsigned id, unsigned link) {
+  const Health& health = gpu.health;
+  const bool retires = has_ecc(gpu) && gpu.architecture < ampere;
+  const auto on_link = [&](Number oldest, Number too_new, Number count) {
+    return only_if(std::cmp_less(link, gpu.nvlinks) && gpu.architecture >= oldest &&
+                       gpu.architecture < too_new,
+                   link == 0 ? count : 0);
+  };
+  switch (id) {
+    case NVML_FI_DEV_RETIRED_SBE: return only_if(retires, 0);
+    case NVML_FI_DEV_RETIRED_DBE: return only_if(retires, health.repairs);
+    case NVML_FI_DEV_RETIRED_PENDING: return only_if(retires, health.repair_pending ? 1 : 0);
+    case NVML_FI_DEV_GET_GPU_RECOVERY_ACTION:
+      return only_if(node.driver.cuda >= 12070, health.recovery);
+    case NVML_FI_DEV_NVLINK_CRC_FLIT_ERROR_COUNT_TOTAL:
+      return on_link(0, hopper, health.nvlink_crc_errors);
+    case NVML_FI_DEV_NVLINK_RECOVERY_ERROR_COUNT_TOTAL:
+      return on_link(0, hopper, health.nvlink_recoveries);
+    case NVML_FI_DEV_NVLINK_ERROR_DL_CRC:
+      return on_link(ampere, blackwell, health.nvlink_crc_errors);
+    case NVML_FI_DEV_NVLINK_ERROR_DL_RECOVERY:
+      return on_link(ampere, blackwell, health.nvlink_recoveries);
+    case NVML_FI_DEV_NVLINK_COUNT_LINK_RECOVERY_FAILED_EVENTS:
+      return on_link(blackwell, 1000, health.nvlink_recoveries);
+    default: return {};
+  }
+}
+
+using Looks = std::array<std::atomic<Number>, most_gpus>;
+
+Number count_look(Looks& looks, nvmlDevice_t device) {
+  return ++looks.at(static_cast<std::size_t>(device->gpu));
+}
+
+}  // namespace
+
+nvmlReturn_t nvmlDeviceGetTotalEccErrors(nvmlDevice_t device, nvmlMemoryErrorType_t type,
+                                         nvmlEccCounterType_t counter, unsigned long long* count) {
+  return on_device(__func__, device, [&](auto&, auto& gpu) {
+    const Health& health = gpu.health;
+    if (!has_ecc(gpu)) return NVML_ERROR_NOT_SUPPORTED;
+    if (type == NVML_MEMORY_ERROR_TYPE_CORRECTED) return give(count, health.corrected);
+    return give(count, health.uncorrected + health.sram_uncorrected +
+                           (counter == NVML_AGGREGATE_ECC ? health.uncorrected_before : 0));
+  });
+}
+
+nvmlReturn_t nvmlDeviceGetSramEccErrorStatus(nvmlDevice_t device,
+                                             nvmlEccSramErrorStatus_t* status) {
+  return on_device(__func__, device, [&](auto&, auto& gpu) {
+    if (status->version != nvmlEccSramErrorStatus_v1) return NVML_ERROR_ARGUMENT_VERSION_MISMATCH;
+    if (!has_ecc(gpu) || gpu.architecture < ampere) return NVML_ERROR_NOT_SUPPORTED;
+    const auto errors = static_cast<unsigned long long>(gpu.health.sram_uncorrected);
+    *status = {.version = status->version,
+               .aggregateUncParity = errors,
+               .volatileUncParity = errors,
+               .bThresholdExceeded = gpu.health.sram_over_threshold};
+    return NVML_SUCCESS;
+  });
+}
+
+nvmlReturn_t nvmlDeviceGetRemappedRows(nvmlDevice_t device, unsigned* corrected,
+                                       unsigned* uncorrected, unsigned* pending, unsigned* failed) {
+  return on_device(__func__, device, [&](auto&, auto& gpu) {
+    if (!has_ecc(gpu) || gpu.architecture < ampere || gpu.mig_instances > 0)
+      return NVML_ERROR_NOT_SUPPORTED;
+    return std::max({give(corrected, 0), give(uncorrected, gpu.health.repairs),
+                     give(pending, gpu.health.repair_pending),
+                     give(failed, gpu.health.remap_failed)});
+  });
+}
+
+// Of NVML 13. Its struct is a version and a flag.
+extern "C" nvmlReturn_t nvmlDeviceGetUnrepairableMemoryFlag(nvmlDevice_t device, unsigned* status) {
+  return on_device(__func__, device, [&](auto& node, auto& gpu) {
+    if (status[0] != 0x01000008) return NVML_ERROR_ARGUMENT_VERSION_MISMATCH;
+    return node.driver.cuda >= 13000 && has_ecc(gpu) ? give(&status[1], gpu.health.unrepairable)
+                                                     : NVML_ERROR_NOT_SUPPORTED;
+  });
+}
+
+nvmlReturn_t nvmlDeviceGetFieldValues(nvmlDevice_t device, int count, nvmlFieldValue_t* values) {
+  return on_device(__func__, device, [&](auto& node, auto& gpu) {
+    for (auto& field : std::span(values, static_cast<std::size_t>(count))) {
+      const auto value = field_of(node, gpu, field.fieldId, field.scopeId);
+      field.nvmlReturn = value ? NVML_SUCCESS : NVML_ERROR_NOT_SUPPORTED;
+      field.valueType = NVML_VALUE_TYPE_UNSIGNED_LONG_LONG;
+      field.value.ullVal = static_cast<unsigned long long>(value.value_or(-1));
+    }
+    return NVML_SUCCESS;
+  });
+}
+
+nvmlReturn_t nvmlDeviceValidateInforom(nvmlDevice_t device) {
+  return on_device(__func__, device, [&](auto&, auto& gpu) {
+    if (gpu.health.inforom == "none") return NVML_ERROR_NOT_SUPPORTED;
+    return gpu.health.inforom == "good" ? NVML_SUCCESS : NVML_ERROR_CORRUPTED_INFOROM;
+  });
+}
+
+nvmlReturn_t nvmlDeviceGetCurrentClocksThrottleReasons(nvmlDevice_t device,
+                                                       unsigned long long* reasons) {
+  static Looks looks{};
+  return on_device(__func__, device, [&](auto&, auto& gpu) {
+    const bool over =
+        gpu.health.slowdown_looks > 0 && count_look(looks, device) > gpu.health.slowdown_looks;
+    return give(reasons, over ? 0 : gpu.health.slowdown);
+  });
+}
+
+nvmlReturn_t nvmlDeviceGetTemperature(nvmlDevice_t device, nvmlTemperatureSensors_t /*sensor*/,
+                                      unsigned* degrees) {
+  return on_device(__func__, device,
+                   [&](auto&, auto& gpu) { return give(degrees, gpu.health.temperature); });
+}
+
+nvmlReturn_t nvmlDeviceGetPcieReplayCounter(nvmlDevice_t device, unsigned* count) {
+  return on_device(__func__, device,
+                   [&](auto&, auto& gpu) { return give(count, gpu.pcie.replays); });
+}
+
+nvmlReturn_t nvmlDeviceGetMaxPcieLinkGeneration(nvmlDevice_t device, unsigned* generation) {
+  return on_device(__func__, device,
+                   [&](auto&, auto& gpu) { return give(generation, gpu.pcie.generation); });
+}
+
+// The GPU's own width, whatever its slot's: the worse case for a caller.
+nvmlReturn_t nvmlDeviceGetMaxPcieLinkWidth(nvmlDevice_t device, unsigned* width) {
+  return on_device(__func__, device, [&](auto&, auto&) { return give(width, 16); });
+}
+
+nvmlReturn_t nvmlDeviceGetCurrPcieLinkGeneration(nvmlDevice_t device, unsigned* generation) {
+  static Looks looks{};
+  return on_device(__func__, device, [&](auto&, auto& gpu) {
+    return give(generation,
+                count_look(looks, device) <= gpu.pcie.idle_looks ? 1 : gpu.pcie.generation_now());
+  });
+}
+
+nvmlReturn_t nvmlDeviceGetCurrPcieLinkWidth(nvmlDevice_t device, unsigned* width) {
+  return on_device(__func__, device,
+                   [&](auto&, auto& gpu) { return give(width, gpu.pcie.width_now()); });
+}
