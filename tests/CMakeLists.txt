@@ -19,6 +19,7 @@ add_fixture(plain plain.c)
 add_fixture(without-entry plain.c WITHOUT_ENTRY)
 add_fixture(future-abi plain.c ABI=99)
 add_fixture(crashes-on-load plain.c CRASHES)
+add_fixture(hangs-on-load plain.c HANGS)
 add_fixture(misdescribed plain.c MISDESCRIBED)
 add_fixture(needs-library plain.c)
 add_library(vanished SHARED fixtures/plain.c)
@@ -84,7 +85,7 @@ add_test(NAME "the demo shows a healthy node and a broken one"
 set_tests_properties("the demo shows a healthy node and a broken one" PROPERTIES
                      ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${PROJECT_BINARY_DIR}/bin)
 
-add_test_program(probehost-bench bench/gpu.cpp bench/inputs.cpp bench/main.cpp bench/measure.cpp
+add_test_program(probehost-bench bench/endurance.cpp bench/gpu.cpp bench/inputs.cpp bench/main.cpp bench/measure.cpp
                  bench/scaling.cpp)
 add_executable(probehost-bare-context bench/bare_context.cpp)
 probehost_self_contained(probehost-bare-context)

@@ -55,8 +55,12 @@ std::string hint_for(std::string_view line) {
   if (line.contains("\u00a0")) return "; this line has a non-breaking space";
   if (!line.contains('=')) return {};
   const auto value = trim(line.substr(0, line.find('#')).substr(line.find('=') + 1));
-  if (lower(value) == "true" || lower(value) == "false") {
-    return value == lower(value) ? "" : std::format("; write {} in lower case", lower(value));
+  for (const auto& word : {"true", "false"}) {
+    const auto at = lower(value).find(word);
+    const bool quoted = value.substr(0, at).ends_with('"') || value.substr(0, at).ends_with('\'');
+    if (at == std::string::npos || quoted) continue;
+    if (!value.substr(at).starts_with(word)) return std::format("; write {} in lower case", word);
+    if (value == word) return {};
   }
   if (is_identifier(value)) return std::format("; text needs quotes: \"{}\"", value);
   return {};

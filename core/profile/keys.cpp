@@ -66,6 +66,7 @@ class Reader {
       plugin_dirs(node, profile);
     } else if (node.key == "probes") {
       if (!is_table(node)) return;
+      if (node.children.size() > most_probes) return too_many_probes(node);
       for (const auto& child : node.children) probe(child, profile);
     } else if (contains(probe_keys(), node.key)) {
       m_problems.add(node.origin, std::format("'{}' belongs in a [probes.ID] table", node.key));
@@ -96,8 +97,9 @@ class Reader {
     if (!is_identifier(node.key)) {
       m_problems.add(node.origin,
                      std::format("'{}' is not a probe id: use letters, digits, - and _", node.key));
-    } else if (profile.probes.size() >= most_probes) {
-      m_problems.add({node.origin.source}, std::format("more than {} probes", most_probes));
+    } else if (profile.probes.size() >= most_probes &&
+               !std::ranges::contains(profile.probes, node.key, &ProbeSpec::id)) {
+      too_many_probes(node);
     } else if (is_table(node)) {
       auto& spec = profile.probe(node.key, node.origin);
       for (const auto& child : node.children) probe_key(child, spec);
@@ -133,6 +135,10 @@ class Reader {
     } else {
       unknown(node, probe_keys());
     }
+  }
+
+  void too_many_probes(const Node& node) {
+    m_problems.add({node.origin.source}, std::format("more than {} probes", most_probes));
   }
 
   void schema(const Node& node) {

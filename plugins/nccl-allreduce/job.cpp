@@ -71,7 +71,8 @@ class Ranks {
                     .sizes = m_job.sizes,
                     .start_limit = m_job.start_limit,
                     .collective_limit = m_job.collective_limit,
-                    .lifted = m_job.lifted};
+                    .lifted = m_job.lifted,
+                    .take_turns = m_job.layout == Layout::loopback};
     for (auto gpu = first_gpu; gpu < first_gpu + count; ++gpu)
       work.addresses.push_back(m_job.gpus[gpu].pci);
     m_team.send(

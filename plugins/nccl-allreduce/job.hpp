@@ -95,8 +95,9 @@ struct Assignment {
   Millis start_limit = 0;
   Millis collective_limit = 0;
   std::vector<Resource> lifted{};
+  bool take_turns = false;  // with other ranks, on one GPU
   PROBEHOST_FIELDS(library, addresses, first_rank, ranks, sizes, start_limit, collective_limit,
-                   lifted)
+                   lifted, take_turns)
 };
 
 struct News {

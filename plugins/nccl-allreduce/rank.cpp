@@ -105,7 +105,9 @@ class Process {
     // NOLINTEND(performance-no-int-to-ptr)
   }
 
-  /// The first all-reduce connects the ranks and brings them into step; the rest are timed.
+  /// The first all-reduce connects the ranks and brings them into step; the rest are timed. Ranks
+  /// that take turns on one GPU wait out a time slice for every launch, so they launch theirs as
+  /// one.
   bool reduce(std::size_t bytes) {
     Pattern sum{.seed = static_cast<std::uint32_t>(bytes % 1'000'003)};
     for (std::size_t rank = 0; rank < m_work.ranks; ++rank) sum.weight += weight_of(rank);
@@ -115,14 +117,18 @@ class Process {
       for (std::size_t index = 0; index < results_per_size; ++index)
         rank.device.fill(rank.result(index, bytes), inverse(sum));
     }
-    enqueue(0, bytes);
+    const std::size_t untimed = m_work.take_turns && bytes != m_work.sizes.front() ? 0 : 1;
+    if (untimed > 0) enqueue(0, bytes);
     for (const auto& rank : m_ranks) rank.device.start_clock();
-    for (std::size_t index = 1; index < results_per_size; ++index) enqueue(index, bytes);
+    if (m_work.take_turns) m_nccl.call(GPU_FN(ncclGroupStart));
+    for (std::size_t index = untimed; index < results_per_size; ++index) enqueue(index, bytes);
+    if (m_work.take_turns) m_nccl.call(GPU_FN(ncclGroupEnd));
     for (const auto& rank : m_ranks) rank.device.stop_clock();
 
     Timing timing{bytes};
     for (const auto& rank : m_ranks) {
-      timing.seconds = std::max(timing.seconds, rank.device.seconds() / (results_per_size - 1));
+      timing.seconds = std::max(
+          timing.seconds, rank.device.seconds() / static_cast<double>(results_per_size - untimed));
       for (std::size_t index = 0; index < results_per_size; ++index) {
         const Check check = rank.device.verify(rank.result(index, bytes), sum);
         if (check.good()) continue;

@@ -139,8 +139,9 @@ TEST_CASE("what check prints is a profile that plans the same run") {
 
 TEST_CASE("list shows plugins, profiles and a plugin's parameters") {
   const Exit all = run({{installed("bin/probehost"), "list"}});
-  for (const auto* name : {"cuda-init", "p2p-memcpy", "nccl-allreduce", "multi-process-sharing",
-                           "confidential-compute", "command", "tdx-b200"}) {
+  for (const auto* name :
+       {"gpu-health", "cuda-init", "p2p-memcpy", "gpu-memory", "nccl-allreduce",
+        "multi-process-sharing", "confidential-compute", "command", "tdx-b200"}) {
     CHECK(contains(all.out, name));
   }
   CHECK(contains(run({probehost({"list", "p2p-memcpy"})}).out, "default 256MiB"));

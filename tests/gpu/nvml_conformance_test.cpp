@@ -67,6 +67,34 @@ TEST_CASE("NVML, CUDA and the node's files describe the same GPU", "[conformance
   });
 }
 
+TEST_CASE("NVML gives a GPU's record of errors, and answers each field by itself",
+          "[conformance]") {
+  in_fresh_process([] {
+    nvmlDevice_t device = first_nvml_gpu();
+    unsigned long long count = 0;
+    const int ecc = NVML(nvmlDeviceGetTotalEccErrors, device, NVML_MEMORY_ERROR_TYPE_UNCORRECTED,
+                         NVML_VOLATILE_ECC, &count);
+    EXPECT(ecc == NVML_SUCCESS || ecc == NVML_ERROR_NOT_SUPPORTED, true);
+    nvmlEccSramErrorStatus_t sram{};
+    EXPECT(NVML(nvmlDeviceGetSramEccErrorStatus, device, &sram),
+           NVML_ERROR_ARGUMENT_VERSION_MISMATCH);
+    sram.version = nvmlEccSramErrorStatus_v1;
+    EXPECT(NVML(nvmlDeviceGetSramEccErrorStatus, device, &sram), ecc);
+    unsigned any = 0;
+    EXPECT(NVML(nvmlDeviceGetRemappedRows, device, &any, &any, &any, &any), ecc);
+
+    std::array<nvmlFieldValue_t, 2> fields{
+        {{NVML_FI_DEV_RETIRED_DBE}, {NVML_FI_DEV_GET_GPU_RECOVERY_ACTION}}};
+    EXPECT(NVML(nvmlDeviceGetFieldValues, device, 2, fields.data()), NVML_SUCCESS);
+    EXPECT(fields[0].nvmlReturn, NVML_ERROR_NOT_SUPPORTED);  // from Ampere on
+    EXPECT(fields[1].nvmlReturn, NVML_SUCCESS);
+    EXPECT(fields[1].value.uiVal, NVML_GPU_RECOVERY_ACTION_NONE);
+    EXPECT(NVML(nvmlDeviceGetCurrentClocksThrottleReasons, device, &count), NVML_SUCCESS);
+    EXPECT(NVML(nvmlDeviceGetPcieReplayCounter, device, &any), NVML_SUCCESS);
+    EXPECT(NVML(nvmlDeviceValidateInforom, device), NVML_SUCCESS);
+  });
+}
+
 TEST_CASE("with CC off, the GPUs are not ready and have no certificate", "[conformance]") {
   require_gpus();
   if (cc_mode() != "off") SKIP("CC is on");

@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include <catch2/catch_test_macros.hpp>
+#include <csignal>
 #include <filesystem>
 #include <probehost/gpu/node.hpp>
 
@@ -48,11 +49,13 @@ void check_cause(const Report& report, const std::string& code, const std::strin
 
 void check_healthy(const Report& report) {
   INFO(report.exit.out.substr(0, 400));
-  REQUIRE(report.statuses() == "pass pass pass pass pass");
+  REQUIRE(report.statuses() == "pass pass pass pass pass pass pass");
   CHECK(report.exit.status == 0);
   CHECK(report.probe("confidential-compute").facts.at("cc.mode") == cat('"', cc_mode(), '"'));
   CHECK(report.probe("p2p-memcpy").metrics_named("host_bandwidth").at(0).value > 1);
   CHECK(report.probe("nccl-allreduce").metrics_named("busbw").size() > 10);
+  CHECK(report.probe("gpu-memory").metrics_named("tested_share").at(0).value >= 95);
+  CHECK(report.probe("gpu-health").metrics_named("temperature").at(0).value > 5);
   CHECK(report.probe("multi-process-sharing").facts.at("sharing.processes") == "8");
   if (cc_mode() == "off")
     CHECK(report.probe("multi-process-sharing").facts.at("sharing.ipc") == "true");
@@ -187,6 +190,66 @@ TEST_CASE("a GPU that runs a job is left alone unless asked for", "[hardware]") 
     EXPECT(run({.argv = asked, .real_node = true}).status, 0);
     EXPECT(job.verify(data.all(), {9}).good(), true);
   });
+}
+
+TEST_CASE("a job that computes all the while is unharmed, and no fault is found", "[hardware]") {
+  in_fresh_process([] {
+    const gpu::Device job = open_gpu(0);
+    const gpu::Buffer data = job.allocate(job.free_memory() / 2);
+    const Scratch scratch;
+    const Process beside(
+        {.argv = {"sh", "-c", R"("$0" --gpus 0 --set '[mnp]*.params.use_busy=true' \
+        --set cuda-init.params.use_busy=true --set gpu-memory.params.use_busy=true --output r.json)",
+                  installed("bin/probehost")},
+         .folder = scratch.path(),
+         .real_node = true});
+    bool unharmed = true;
+    for (const auto began = probehost::now();
+         scratch.read("r.json").empty() && probehost::now() < began + 120'000;) {
+      const gpu::Pattern pattern = gpu::fresh_pattern();
+      const gpu::Buffer more = job.allocate(data.bytes / 2);
+      job.fill(data.all(), pattern);
+      unharmed = unharmed && job.verify(data.all(), pattern).good();
+    }
+    EXPECT(unharmed, true);
+    EXPECT(read_report({.out = scratch.read("r.json")}).statuses() ==
+               "pass pass pass pass pass pass pass",
+           true);
+  });
+}
+
+TEST_CASE("two runs at once both pass", "[hardware]") {
+  require_gpus();
+  const Launch launch{.argv = {installed("bin/probehost"), "--format", "json"}, .real_node = true};
+  Process one(launch);
+  Process other(launch);
+  check_healthy(read_report(one.wait()));
+  check_healthy(read_report(other.wait()));
+}
+
+TEST_CASE("a rank that is stopped is no fault of the node's", "[hardware]") {
+  require_gpus();
+  Process host({.argv = {installed("bin/probehost"), "-v", "--format", "json", "--only",
+                         "nccl-allreduce", "--set", "nccl-allreduce.params.init_timeout=4s",
+                         "--set", "nccl-allreduce.params.collective_timeout=2s"},
+                .real_node = true});
+  REQUIRE(
+      eventually([&] { return contains(host.err_so_far(), "sub-worker 2: ncclCommInitRank"); }));
+  const std::vector<int> family = host.family();
+  const auto rank = std::ranges::find_if(family, [](int pid) {
+    return contains(probehost::read_file(cat("/proc/", pid, "/maps")), "libnccl.so");
+  });
+  REQUIRE(rank != family.end());
+  kill(*rank, SIGSTOP);
+  const Report report = read_report(host.wait());
+  CHECK(report.alarms().empty());
+  CHECK(contains(report.probe("nccl-allreduce").reason, "suspended"));
+  CHECK(host.family().empty());
+}
+
+TEST_CASE("a variable that makes jobs wait for a debugger is named", "[hardware]") {
+  CHECK(run_after("export CUDA_DEVICE_WAITS_ON_EXCEPTION=1", "--only gpu-health").alarms() ==
+        Strings{"gpu-health.debug-variables"});
 }
 
 TEST_CASE("the log of a real error 803 is triaged to its cause", "[hardware]") {

@@ -64,7 +64,7 @@ TEST_CASE("the application's own module is told from the node") {
 
 TEST_CASE("without a driver, what depends on it is blocked") {
   const Report report = simulate("no-driver");
-  CHECK(report.statuses() == "skip fail blocked blocked blocked");
+  CHECK(report.statuses() == "skip skip fail blocked blocked blocked blocked");
   CHECK(report.exit.status == 1);
 }
 
@@ -125,7 +125,8 @@ TEST_CASE("no rerun breaks the rules of a CC mode") {
 }
 
 TEST_CASE("no probe attaches confidential GPUs that nothing holds") {
-  for (const auto* id : {"cuda-init", "p2p-memcpy", "nccl-allreduce", "multi-process-sharing"}) {
+  for (const auto* id : {"gpu-health", "cuda-init", "p2p-memcpy", "gpu-memory", "nccl-allreduce",
+                         "multi-process-sharing"}) {
     const Scratch scratch;
     const Report alone = simulate("cc-no-persistence",
                                   "--profile " + scratch.write("p.toml", cat("[probes.", id, "]")));
@@ -135,6 +136,32 @@ TEST_CASE("no probe attaches confidential GPUs that nothing holds") {
   CHECK(simulate_allowing_harm("cc-no-persistence",
                                "--profile quick --set cuda-init.params.allow_detach=true")
             .exit.status == 125);
+}
+
+TEST_CASE("bad words are counted page by page, wherever they are") {
+  const Scratch scratch;
+  // The context takes the first 525 MiB.
+  const std::string faults = scratch.write("f.toml", R"(memory_faults = [
+      { at_mib = 1549, words = 64, does = "aliases", onto_mib = 3000 },
+      { at_mib = 66061, words = 7, does = "aliases", onto_mib = 70000 }])");
+  const Report report = simulate("h100 --fault " + faults, "--only gpu-memory");
+  const Finding& finding = report.finding("gpu-memory.bad-words");
+  INFO(finding.evidence);
+  CHECK(contains(finding.evidence, "71 words wrong"));
+  CHECK(contains(finding.evidence, "from byte 0x40000000 (1 GiB)"));
+  CHECK(contains(finding.evidence, "64 in the 2 MiB page that holds byte 0x400000fc"));
+  CHECK(contains(finding.evidence, "7 in the 2 MiB page that holds byte 0x1000000018"));
+}
+
+TEST_CASE("a bit that is stuck either way is found") {
+  for (const auto* way : {"stuck-high", "stuck-low"}) {
+    for (const int bit : {0, 13, 31}) {
+      const Report report =
+          simulate(cat("h100 --set memory_faults=[{at_mib=77000,does='", way, "',bit=", bit, "}]"),
+                   "--only gpu-memory --set gpu-memory.params.patterns=1");
+      CHECK(contains(report.finding("gpu-memory.bad-words").summary, "1 wrong word"));
+    }
+  }
 }
 
 }  // namespace test

@@ -12,7 +12,7 @@ struct Healthy {
   const char* name;
   const char* node;
   const char* arguments = "";
-  const char* statuses = "pass pass pass pass pass";
+  const char* statuses = "pass pass pass pass pass pass pass";
   const char* fault = "";  // TOML
 };
 
@@ -26,8 +26,8 @@ void check_quiet(const Healthy& healthy) {
   CHECK(report.exit.status == (contains(healthy.statuses, "error") ? 3 : 0));
 }
 
-constexpr const char* all_pass = "pass pass pass pass pass";
-constexpr const char* untested = "pass error blocked blocked blocked";
+constexpr const char* all_pass = "pass pass pass pass pass pass pass";
+constexpr const char* untested = "pass pass error blocked blocked blocked blocked";
 
 const bool added = [] {
   for (const Healthy& healthy : std::initializer_list<Healthy>{
@@ -37,7 +37,7 @@ const bool added = [] {
             "remove = ['/dev/kmsg']\nlimits.hard_locked_memory = 65536"},
            {"one H100 in a container with Docker's /dev/shm",
             "h100 --set node.container=true --set node.shm_kib=65536", "",
-            "pass pass pass skip pass"},
+            "pass pass pass pass pass skip pass"},
            {"HGX A100", "hgx-a100", "--profile hgx-a100"},
            {"HGX H100", "hgx-h100", "--profile hgx-h100"},
            {"HGX H100 with 40 GB/s to the host", "hgx-h100 --set gpu.host_bandwidth=40",
@@ -62,14 +62,15 @@ const bool added = [] {
             "call_faults = [{ name = 'cuDevicePrimaryCtxRetain', code = 2 }]"},
            {"a GPU that a job takes during the run", "h100",
             "--disable cuda-init,nccl-allreduce,multi-process-sharing",
-            "pass disabled error disabled disabled",
+            "pass pass disabled error error disabled disabled",
             "call_faults = [{ name = 'cuDevicePrimaryCtxRetain', code = 46 }]"},
            {"processes that are killed for their memory", "h100", "--disable cuda-init",
-            "pass disabled error error error",
+            "pass pass disabled error error error error",
             "call_faults = [{ name = 'cuMemAlloc', does = 'killed' }]"},
            {"a start that is killed for its memory", "h100", "", untested,
             "call_faults = [{ name = 'cuInit', does = 'killed' }]"},
-           {"NCCL without room for its buffers", "workstation", "", "pass pass pass error pass",
+           {"NCCL without room for its buffers", "workstation", "",
+            "pass pass pass pass pass error pass",
             "nccl_faults = [{ log = \"init.cc:1 Cuda failure 2 'out of memory'\" }]"},
            {"12 of 18 NVLinks on every GPU", "hgx-h100 --set gpu.nvlinks=12"},
            {"a failed Fabric Manager beside one GPU", "h100 --set fabric.manager=stopped"},
@@ -95,11 +96,11 @@ const bool added = [] {
            {"a newer minor version of CUDA", "hgx-h100", "--set cuda-init.params.runtime=13.2"},
            {"forward compatibility on data-centre GPUs",
             "old-compat --set driver.version=535.183.01"},
-           {"exclusive mode", "exclusive-process", "", "pass pass pass skip skip"},
+           {"exclusive mode", "exclusive-process", "", "pass pass pass pass pass skip skip"},
            {"exclusive mode under MPS", "exclusive-process --set node.mps=running"},
            {"a MIG instance", "h100 --set gpu.mig=true --set gpu.mig_instances=1", "",
-            "pass pass pass skip pass"},
-           {"no NCCL", "workstation --set nccl.version=", "", "pass pass pass skip pass"},
+            "pass pass pass pass pass skip pass"},
+           {"no NCCL", "workstation --set nccl.version=", "", "pass pass pass pass pass skip pass"},
            {"a GPU that runs a job", "busy", "", untested},
            {"a full GPU, even when told to use it", "busy", "--set cuda-init.params.use_busy=true",
             untested},
@@ -107,6 +108,49 @@ const bool added = [] {
             "jobs = [{ pid = 0, gpus = [0], memory_mib = 40000 }]"},
            {"a job on one GPU of eight", "hgx-h100 --fault busy"},
            {"a fault on a GPU that was not asked for", "gpu-corrupts-peers", "--gpus 0,1,2"},
+           {"corrected errors, old uncorrected ones and rows that were remapped", "h100", "",
+            all_pass, "gpu.health = { corrected = 90000, uncorrected_before = 4, repairs = 12 }"},
+           {"62 retired pages", "h100 --set gpu.architecture=70 --set gpu.health.repairs=62"},
+           {"ECC off, and no InfoROM",
+            "h100 --set gpu.health.ecc=false --set gpu.health.inforom=none"},
+           {"idling, set clocks and the power cap", "h100 --set gpu.health.slowdown=0x117"},
+           {"a slowdown that passes",
+            "h100 --set gpu.health.slowdown=0x88 --set gpu.health.slowdown_looks=2"},
+           {"a GeForce at its thermal limit", "consumer-pair --set gpu.health.slowdown=0x20"},
+           {"a few replays and CRC errors soon after the boot", "a100-pcie --set node.uptime_s=20",
+            "", all_pass, "gpu = { pcie.replays = 300, health.nvlink_crc_errors = 5000 }"},
+           {"a hardware Xid of yesterday", "recent-xid --set node.kernel_log_age_s=86400"},
+           {"a hardware Xid of a GPU that was not asked for", "recent-xid", "--gpus 0,1"},
+           {"a slot with eight lanes",
+            "h100 --set gpu.pcie.slot_width=8 --set gpu.host_bandwidth=25"},
+           {"a PCIe link that is slow to wake", "h100 --set gpu.pcie.idle_looks=2"},
+           {"a desktop board that shares its lanes",
+            "consumer-pair --set gpu.pcie.trained_width=8"},
+           {"a PCIe link that the copies outrun",
+            "h100 --set gpu.pcie.generation=4 --set gpu.pcie.trained_width=1 --set "
+            "gpu.host_bandwidth=6000"},
+           {"nouveau on a display card",
+            "workstation --set gpus.3.state=nouveau --set gpus.3.pci_id=0x128b"},
+           {"blocking launches",
+            "h100 --set env.CUDA_LAUNCH_BLOCKING=1 --set env.CUDA_DEVICE_WAITS_ON_EXCEPTION=0"},
+           {"unlike GPUs with unlike memory",
+            "workstation --set gpus.2.name=other --set gpus.2.memory_bandwidth=300"},
+           {"probes that may work beside a job, in a profile that knows no gpu-memory", "h100",
+            "--set cuda-init.params.use_busy=true --set p2p-*.params.use_busy=true --set "
+            "nccl-*.params.use_busy=true --set multi-*.params.use_busy=true",
+            "pass pass pass pass skip pass pass", "jobs = [{ gpus = [0], memory_mib = 20000 }]"},
+           {"a rank that is suspended", "workstation",
+            "--disable cuda-init,p2p-memcpy,gpu-memory,multi-* --set "
+            "nccl-allreduce.params.collective_timeout=1s",
+            "pass pass disabled disabled disabled error disabled",
+            "call_faults = [{ name = 'cuLaunchKernel', gpus = [2], does = 'suspended', times = 1 "
+            "}]"},
+           {"a start that is suspended", "h100", "--set cuda-init.params.init_timeout=1s", untested,
+            "call_faults = [{ name = 'cuInit', does = 'suspended' }]"},
+           {"a memory test that is suspended", "h100",
+            "--disable cuda-init,p2p-*,nccl-*,multi-* --set gpu-memory.params.pass_timeout=1s",
+            "pass pass disabled disabled error disabled disabled",
+            "call_faults = [{ name = 'cuLaunchKernel', does = 'suspended' }]"},
            {"single-GPU CC", "h100-cc", "--profile cc-single-gpu"},
            {"protected PCIe, without multicast or IPC", "hgx-h100-ppcie", "--profile ppcie-h100"},
            {"encrypted NVLink", "hgx-b200-tdx", "--profile tdx-b200.toml"},
@@ -126,8 +170,9 @@ const bool added = [] {
     add_test(cat("selection does not change the verdict on ", node), [node, profile] {
       for (const auto* selection :
            {"--only confidential-compute", "--only cuda-init", "--only p2p-memcpy",
-            "--only nccl-allreduce", "--only multi-process-sharing",
-            "--disable confidential-compute", "--disable confidential-compute,cuda-init"}) {
+            "--only gpu-health", "--only gpu-memory", "--only nccl-allreduce",
+            "--only multi-process-sharing", "--disable confidential-compute",
+            "--disable confidential-compute,cuda-init"}) {
         INFO(selection);
         const Report report = simulate(node, cat("--profile ", profile, " ", selection));
         CHECK(report.verdict == "pass");
@@ -188,6 +233,53 @@ TEST_CASE("a GPU that does not exist cannot be asked for") {
   const Report report = simulate("consumer-pair", "--gpus 2");
   CHECK(report.exit.status == 3);
   CHECK(contains(report.probe("cuda-init").reason, "no GPU '2': CUDA shows GPUs 0, 1"));
+}
+
+TEST_CASE("nearly all free memory is tested, but little of what others may need") {
+  const auto tested = [](const std::string& node, const std::string& name) {
+    return simulate(node,
+                    "--only gpu-memory --set *-init.params.use_busy=true --set "
+                    "gpu-memory.params.use_busy=true")
+        .probe("gpu-memory")
+        .metrics_named(name)
+        .at(0)
+        .value;
+  };
+  CHECK(tested("h100", "tested_share") >= 95);
+  CHECK(tested("h100 --set gpu.largest_allocation_mib=3000", "tested_share") >= 95);
+  CHECK(tested("h100", "verify_bandwidth") == Catch::Approx(3190).epsilon(0.01));  // simulated
+  CHECK(tested("h100 --set gpu.integrated=true", "tested_memory") == 1024);
+  CHECK(tested("h100 --set jobs=[{gpus=[0],memory_mib=9000}]", "tested_memory") == 1024);
+}
+
+TEST_CASE("gpu-health makes no context") {
+  Strings argv = simulator("hgx-h100 --stats");
+  probehost::extend(argv, words("probehost --only gpu-health"));
+  const Exit exit = run({argv});
+  CHECK(exit.status == 0);
+  CHECK(contains(exit.err, " 0 contexts"));
+}
+
+TEST_CASE("CUDA is kept open only for later probes, and where no limit is near") {
+  const auto kept = [](const std::string& node, const std::string& arguments) {
+    return contains(simulate(node, "-v " + arguments).exit.err, "keep CUDA open");
+  };
+  CHECK(kept("h100", "--only gpu-memory"));
+  CHECK_FALSE(kept("h100", "--profile quick"));
+  CHECK_FALSE(kept("h100", "--only gpu-memory --set cuda-init.params.keep_open=false"));
+  for (const auto* node :
+       {"h100-cc", "h100 --set node.mps=running", "h100 --set node.max_tasks=500"})
+    CHECK_FALSE(kept(node, "--only gpu-memory"));
+}
+
+TEST_CASE("two runs at once do not take each other for a job") {
+  const Scratch scratch;
+  Strings argv = simulator("h100");
+  probehost::extend(argv,
+                    {"sh", "-c", "probehost --output a.json & probehost --output b.json; wait"});
+  REQUIRE(run({.argv = argv, .folder = scratch.path()}).status == 0);
+  for (const auto* file : {"a.json", "b.json"})
+    CHECK(read_report({.out = scratch.read(file)}).statuses() == all_pass);
 }
 
 }  // namespace test

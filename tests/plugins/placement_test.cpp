@@ -37,7 +37,7 @@ Draw draw_fault(std::mt19937& random, const Shape& shape) {
   const std::string link =
       cat("[[link_faults]]\none_way = ", pick(random, {"true", "false"}), "\n");
   const std::string slow = cat("does = 'slow'\nspeed = 0.", 1 + (random() % 3), "\n");
-  switch (random() % 12) {
+  switch (random() % 15) {
     case 0:
     case 1: return {link + on_gpu + harm, gpu};
     case 2:
@@ -55,6 +55,17 @@ Draw draw_fault(std::mt19937& random, const Shape& shape) {
           cat("[[nccl_faults]]\n", on_gpu, "does = 'flips'\nfrom_bytes = ", 1U << (random() % 24)),
           gpu};
     case 10: return {cat("[[nccl_faults]]\n", on_pair), pair};
+    case 11:
+      return {cat("[[memory_faults]]\n", on_gpu, "at_mib = ", 5000 + (random() % 40'000),
+                  "\nbit = ", random() % 32, "\ndoes = '",
+                  pick(random, {"stuck-high", "stuck-low", "error"}), "'"),
+              gpu};
+    case 12:
+      return {cat("gpus.", one, ".health.",
+                  pick(random, {"uncorrected = 3", "remap_failed = true", "recovery = 2",
+                                "slowdown = 0x48", "sram_over_threshold = true"})),
+              gpu};
+    case 13: return {cat("gpus.", one, ".memory_bandwidth = 400"), gpu};
     default:
       return {
           shape.switched ? cat("gpus.", one, ".nvlinks = ", random() % 12) : link + on_gpu + harm,

@@ -46,4 +46,10 @@ TEST_CASE("a message replaces its type's defaults") {
   CHECK_THROWS(probehost::unpack<Message>(bytes + "x"));
 }
 
+TEST_CASE("a probe's log and its sub-workers' steps are shown with -v") {
+  const Report report = run_profile("[probes.scripted]\nparams.team = ['a']", {"-v"});
+  CHECK(contains(report.exit.err, "scripted: slept"));
+  CHECK(contains(report.exit.err, "scripted: sub-worker 1: a"));
+}
+
 }  // namespace test

@@ -40,8 +40,7 @@ ncclResult_t guarded(const std::function<void()>& body) {
   }
 }
 
-void run_group() {
-  const auto operations = std::exchange(group().operations, {});
+void run_together(const std::vector<Operation>& operations) {
   for (std::size_t phase = 0; !operations.empty() && phase < operations.front().phases.size();
        ++phase) {
     for (const auto& [comm, phases] : operations) {
@@ -57,11 +56,19 @@ void run_group() {
   }
 }
 
-void submit(Operation operation) {
-  if (std::ranges::contains(group().operations, operation.comm, &Operation::comm)) {
-    fail(ncclInvalidUsage,
-         "group.cc:1 the simulator takes one operation for each communicator in a group");
+/// Each communicator's operations run in their order.
+void run_group() {
+  for (auto left = std::exchange(group().operations, {}); !left.empty();) {
+    std::vector<Operation> first;
+    for (auto& operation : std::exchange(left, {})) {
+      const bool waits = std::ranges::contains(first, operation.comm, &Operation::comm);
+      (waits ? left : first).push_back(std::move(operation));
+    }
+    run_together(first);
   }
+}
+
+void submit(Operation operation) {
   group().operations.push_back(std::move(operation));
   if (group().depth == 0) run_group();
 }
