@@ -20,6 +20,9 @@ add_fixture(without-entry plain.c WITHOUT_ENTRY)
 add_fixture(future-abi plain.c ABI=99)
 add_fixture(crashes-on-load plain.c CRASHES)
 add_fixture(hangs-on-load plain.c HANGS)
+# Out of the way of the commands that load every plugin.
+set_target_properties(hangs-on-load PROPERTIES LIBRARY_OUTPUT_DIRECTORY
+                                               ${PROJECT_BINARY_DIR}/${fixture_dir}/slow)
 add_fixture(misdescribed plain.c MISDESCRIBED)
 add_fixture(needs-library plain.c)
 add_library(vanished SHARED fixtures/plain.c)
@@ -93,6 +96,13 @@ target_include_directories(probehost-bare-context SYSTEM PRIVATE ${CUDAToolkit_I
 target_link_libraries(probehost-bare-context PRIVATE ${CMAKE_DL_LIBS})
 set_target_properties(probehost-bare-context PROPERTIES RUNTIME_OUTPUT_DIRECTORY
                                                         ${PROJECT_BINARY_DIR}/bin)
+# fuzz/Sanitized.cmake builds these with libFuzzer. Here they meet the project's warnings and lint.
+file(GLOB sources CONFIGURE_DEPENDS fuzz/*.cpp)
+add_library(fuzz_targets OBJECT ${sources})
+target_include_directories(fuzz_targets PRIVATE . ${PROJECT_SOURCE_DIR}/plugins)
+target_compile_definitions(fuzz_targets PRIVATE PLUGINS="")
+target_link_libraries(fuzz_targets PRIVATE probehost_core)
+
 add_subdirectory(install)
 
 # The tests in install/ build these as a vendor would. Here they meet the project's warnings and lint.

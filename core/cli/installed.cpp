@@ -8,7 +8,7 @@
 namespace host {
 
 std::vector<InstalledPlugin> installed_plugins(const Options& options, const std::string& name,
-                                               Problems& problems) {
+                                               Problems& problems, Millis deadline) {
   // The profile only adds plugin folders here, so a site's broken default must not get in the way.
   Problems ignored;
   const Profile profile = load_profile({options.profile, {"--profile"}}, profile_directories(),
@@ -31,7 +31,7 @@ std::vector<InstalledPlugin> installed_plugins(const Options& options, const std
     problems.add({"probehost"},
                  "no plugin '" + name + "'" + suggest(name, plugin_names(directories)));
   }
-  const PluginFiles files = describe_plugins(paths);
+  const PluginFiles files = describe_plugins(paths, deadline);
   for (std::size_t i = 0; i < plugins.size(); ++i) plugins[i].file = files.at(paths[i]);
   return plugins;
 }

@@ -16,6 +16,6 @@ struct InstalledPlugin {
 
 /// The plugins that a run with these options could use: all, or the one that `name` names.
 std::vector<InstalledPlugin> installed_plugins(const Options& options, const std::string& name,
-                                               Problems& problems);
+                                               Problems& problems, Millis deadline = never);
 
 }  // namespace host

@@ -32,7 +32,7 @@ int triage_command(Options options) {
   check_destinations(options, problems);
   const auto lock_wait = lock_wait_of(options, problems);
   Setup setup = set_up(options, problems);
-  const auto installed = installed_plugins(options, "", problems);
+  const auto installed = installed_plugins(options, "", problems, setup.plan.deadline);
   if (print_problems(problems)) return usage_exit(options);
 
   std::vector<const Descriptor*> plugins;

@@ -42,6 +42,17 @@ std::optional<Message> read_alternative(std::size_t index, const Json& body,
   return message;
 }
 
+/// The parent adds these up, and a plugin can write anything to the channel.
+void bound_times(Message& message) {
+  const auto bound = [](Millis& time) { time = std::clamp<Millis>(time, 0, never); };
+  if (auto* deadline = std::get_if<message::Deadline>(&message)) bound(deadline->at);
+  if (auto* descriptor = std::get_if<Descriptor>(&message)) bound(descriptor->timeout);
+  if (auto* step = std::get_if<message::Step>(&message)) {
+    bound(step->started);
+    bound(step->limit);
+  }
+}
+
 }  // namespace
 
 std::string encode(const Message& message) {
@@ -52,8 +63,10 @@ std::string encode(const Message& message) {
 std::optional<Message> decode(std::string_view line) {
   try {
     const auto json = parse_json(line);
-    return read_alternative(json.at(0).get<std::size_t>(), json.at(1),
-                            std::make_index_sequence<std::variant_size_v<Message>>());
+    auto message = read_alternative(json.at(0).get<std::size_t>(), json.at(1),
+                                    std::make_index_sequence<std::variant_size_v<Message>>());
+    if (message) bound_times(*message);
+    return message;
   } catch (const std::exception&) {
     return {};
   }

@@ -89,7 +89,7 @@ Plugin describe_plugin() {
   return {.name = "gpu-health",
           .version = PLUGIN_VERSION,
           .description = "Reads each GPU's errors, repairs, slowdowns and Xids, without a context",
-          .after = {"confidential-compute"},
+
           // Its queries hold the driver up, which would disturb another probe's measurements.
           .locks = {gpu::gpu_lock},
           .params = gpu::with_driver_params(

@@ -3,6 +3,7 @@
 
 #include <csignal>
 #include <format>
+#include <probehost/files.hpp>
 #include <random>
 
 #include "bench/measure.hpp"

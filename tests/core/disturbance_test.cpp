@@ -4,6 +4,8 @@
 
 #include <catch2/catch_test_macros.hpp>
 #include <csignal>
+#include <probehost/files.hpp>
+#include <probehost/probe.hpp>
 #include <random>
 
 #include "support/report.hpp"
@@ -118,14 +120,18 @@ TEST_CASE("a slow reader holds up no probe, and misses nothing") {
 }
 
 TEST_CASE("the run's time limit also holds for a plugin that hangs while it loads") {
-  const Report report = run_profile("[probes.hangs-on-load]", {"--timeout", "500ms"});
-  CHECK(report.exit.status == 3);
+  const Strings flags{"--plugin-dir", installed("lib/probehost/test-plugins/slow"), "--timeout",
+                      "500ms"};
+  CHECK(run_profile("[probes.hangs-on-load]", flags).exit.status == 3);
+
   const Scratch scratch;
-  const Exit checked = run(
-      {probehost({"check", scratch.write("p.toml", "timeout = '500ms'\n[probes.hangs-on-load]")})});
+  Strings argv = probehost({"check", scratch.write("p.toml", "[probes.hangs-on-load]")});
+  probehost::extend(argv, flags);
+  const Exit checked = run({argv});
+  const std::string waited =
+      probehost::text_after(checked.out + checked.err, "while loading, it ran out of time after");
   INFO(checked.out << checked.err);
-  CHECK(contains(checked.out + checked.err, "while loading, it ran out of time"));
-  CHECK_FALSE(contains(checked.out + checked.err, "10.0 s"));
+  CHECK(contains(waited, " ms"));
 }
 
 TEST_CASE("a run that is suspended whole, and resumed, blames nothing") {

@@ -5,6 +5,7 @@
 #include <csignal>
 #include <filesystem>
 #include <probehost/gpu/node.hpp>
+#include <probehost/probe.hpp>
 
 #include "gpu/fresh.hpp"
 #include "support/report.hpp"

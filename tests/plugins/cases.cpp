@@ -6,6 +6,7 @@ namespace {
 // For faults that hang, so that they are not waited out at full length.
 constexpr const char* impatient =
     "--set confidential-compute.params.init_timeout=2s --set cuda-init.params.init_timeout=2s "
+    "--set gpu-health.params.init_timeout=2s "
     "--set p2p-memcpy.params.copy_timeout=50ms --set nccl-allreduce.params.collective_timeout=1s";
 constexpr const char* only_sharing = "--disable cuda-init,p2p-memcpy,gpu-memory,nccl-allreduce";
 

@@ -1,0 +1,56 @@
+# The host and its tests under ASan and UBSan, and the libFuzzer targets. It needs Clang.
+set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
+add_compile_options(${sanitizers} -fsanitize=fuzzer-no-link -gline-tables-only -O0
+                    -D_GLIBCXX_ASSERTIONS -Wno-everything)
+add_link_options(${sanitizers})
+# The sanitizers' runtime needs the shared C++ library.
+function(probehost_self_contained target)
+endfunction()
+
+add_subdirectory(sdk)
+add_subdirectory(core)
+
+# probehost-sim is copied, since it runs the probehost that is beside it.
+foreach(folder lib/probehost/plugins lib/probehost/test-plugins lib/probehost/sim
+               share/probehost/profiles share/probehost/sim)
+  file(CREATE_LINK ${PROBEHOST_SANITIZE}/${folder} ${PROJECT_BINARY_DIR}/${folder} SYMBOLIC)
+endforeach()
+configure_file(${PROBEHOST_SANITIZE}/bin/probehost-sim bin/probehost-sim COPYONLY)
+
+find_package(Catch2 3.4 CONFIG REQUIRED)
+find_package(nlohmann_json 3.11 CONFIG REQUIRED)
+include(Catch)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+file(GLOB sources CONFIGURE_DEPENDS tests/core/*.cpp tests/sdk/workers_test.cpp
+     tests/triage/triage_test.cpp tests/support/*.cpp)
+add_executable(probehost-tests ${sources})
+target_include_directories(probehost-tests PRIVATE tests)
+target_link_libraries(probehost-tests PRIVATE probehost_core probehost::sdk Catch2::Catch2WithMain
+                                              nlohmann_json::nlohmann_json)
+
+# A worker's report would end up in a probe's output, where no test looks, so all go to files. The
+# tests crash workers on purpose, and expect the signal.
+set(reports ${PROJECT_BINARY_DIR}/reports)
+set(settings log_path=${reports}/report:handle_segv=0)
+add_test(NAME "earlier reports are cleared" COMMAND sh -c "rm -rf \"$0\" && mkdir -m 777 \"$0\"" ${reports})
+add_test(NAME "no process has met a sanitizer" COMMAND sh -c "! cat \"$0\"/* 2>/dev/null" ${reports})
+set_tests_properties("earlier reports are cleared" PROPERTIES FIXTURES_SETUP reports)
+set_tests_properties("no process has met a sanitizer" PROPERTIES FIXTURES_CLEANUP reports)
+catch_discover_tests(
+  probehost-tests DISCOVERY_MODE PRE_TEST
+  PROPERTIES TIMEOUT 300 FIXTURES_REQUIRED reports ENVIRONMENT ASAN_OPTIONS=${settings})
+
+add_custom_target(sanitized DEPENDS probehost probehost-tests)
+foreach(name protocol profile report triage evidence)
+  add_executable(fuzz-${name} tests/fuzz/${name}.cpp)
+  target_include_directories(fuzz-${name} PRIVATE tests plugins)
+  target_compile_definitions(fuzz-${name} PRIVATE PLUGINS="${PROJECT_BINARY_DIR}/${PROBEHOST_PLUGIN_DIR}")
+  target_link_libraries(fuzz-${name} PRIVATE probehost_core)
+  target_link_options(fuzz-${name} PRIVATE -fsanitize=fuzzer)
+  add_dependencies(sanitized fuzz-${name})
+  add_test(NAME "fuzz: ${name}" COMMAND ${PROJECT_SOURCE_DIR}/tests/fuzz/run.sh ${PROJECT_BINARY_DIR} ${name})
+endforeach()
+target_sources(fuzz-evidence PRIVATE plugins/confidential-compute/evidence.cpp
+                                     plugins/confidential-compute/report.cpp)
+target_link_libraries(fuzz-evidence PRIVATE probehost::gpu OpenSSL::Crypto)
