@@ -11,6 +11,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS */*.cpp)
 add_library(probehost_core STATIC ${sources})
 target_include_directories(probehost_core PUBLIC .)
 target_include_directories(probehost_core SYSTEM PRIVATE ${TOMLPLUSPLUS_INCLUDE_DIR})
+set_source_files_properties(profile/document.cpp PROPERTIES INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR})
 target_link_libraries(
   probehost_core
   PUBLIC probehost::abi

@@ -63,10 +63,37 @@ struct nlohmann::adl_serializer<host::Value> {
   }
 };
 
+namespace host {
+
+/// nlohmann_json casts any number to any integer, which is undefined for one such as 1e99.
+template <class Field>
+void read_field(const Json& json, Field& field) {
+  if constexpr (std::is_integral_v<Field> && !std::is_same_v<Field, bool>) {
+    // The margin lets times be added up.
+    constexpr double far = 1.5 * static_cast<double>(never);
+    using Limits = std::numeric_limits<Field>;
+    const auto number = json.get<double>();
+    if (number < std::max(static_cast<double>(Limits::min()), -far) ||
+        number > std::min(static_cast<double>(Limits::max()), far)) {
+      throw std::out_of_range("a number is out of range");
+    }
+  } else if constexpr (requires {
+                         requires std::is_integral_v<typename Field::value_type>;
+                         field.emplace_back();
+                       }) {
+    field.clear();
+    for (const auto& item : json) read_field(item, field.emplace_back());
+    return;
+  }
+  json.get_to(field);
+}
+
+}  // namespace host
+
 // NLOHMANN_DEFINE_TYPE_* serves ordered_json only from release 3.12, which Debian lacks.
 #define HOST_JSON_WRITE(field) json[#field] = object.field;
 #define HOST_JSON_READ(field) \
-  if (const auto found = json.find(#field); found != json.end()) found->get_to(object.field);
+  if (const auto found = json.find(#field); found != json.end()) read_field(*found, object.field);
 // NOLINTBEGIN(bugprone-macro-parentheses): Type is a type.
 #define HOST_JSON(Type, ...)                                                \
   inline void to_json(Json& json, const Type& object) {                     \

@@ -1,8 +1,7 @@
 #include "profile/document.hpp"
 
-#include <toml++/toml.h>
-
 #include <format>
+#include <shims/toml.hpp>
 
 namespace host {
 namespace {
@@ -53,8 +52,9 @@ std::string hint_for(std::string_view line) {
     if (line.contains(quote)) return "; this line has curly quotes, and TOML needs straight ones";
   }
   if (line.contains("\u00a0")) return "; this line has a non-breaking space";
+  line = line.substr(0, line.find('#'));
   if (!line.contains('=')) return {};
-  const auto value = trim(line.substr(0, line.find('#')).substr(line.find('=') + 1));
+  const auto value = trim(line.substr(line.find('=') + 1));
   for (const auto& word : {"true", "false"}) {
     const auto at = lower(value).find(word);
     const bool quoted = value.substr(0, at).ends_with('"') || value.substr(0, at).ends_with('\'');
@@ -62,7 +62,8 @@ std::string hint_for(std::string_view line) {
     if (!value.substr(at).starts_with(word)) return std::format("; write {} in lower case", word);
     if (value == word) return {};
   }
-  if (is_identifier(value)) return std::format("; text needs quotes: \"{}\"", value);
+  if (is_identifier(value) && value.find_first_not_of("0123456789") != std::string_view::npos)
+    return std::format("; text needs quotes: \"{}\"", value);
   return {};
 }
 

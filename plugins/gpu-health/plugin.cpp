@@ -45,7 +45,13 @@ void check_surroundings(const Probe& probe) {
   Labels variables;
   for (const auto& name : debug_variable_names()) variables[name] = variable(name).value_or("");
   report(probe, judge_variables(variables));
-  if (probe.param("gpus").list().empty()) report(probe, judge_nouveau(scan_pci()));
+  if (!probe.param("gpus").list().empty()) return;
+  const PciBus bus = scan_pci();
+  for (const auto& device : bus.gpus) {
+    if (device.driver == "nouveau")
+      probe.subject(Gpu{.pci = device.address}.subject(), {{"pci", device.address}});
+  }
+  report(probe, judge_nouveau(bus));
 }
 
 void check_log(const Probe& probe, const std::vector<Gpu>& gpus) {

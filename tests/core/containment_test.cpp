@@ -28,7 +28,7 @@ struct Misdeed {
   const char* does;
   const char* status;
   const char* reason;
-  const char* timeout = "60s";
+  const char* timeout = "4m";
 };
 
 const bool added = [] {

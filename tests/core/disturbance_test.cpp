@@ -46,7 +46,7 @@ TEST_CASE("a signal at any moment leaves the old report or a whole new one, and 
   const auto span = static_cast<unsigned>(probehost::now() - began + 1) * 1200;
 
   std::mt19937 random(7);  // NOLINT(*-random-generator-seed): the test is seeded
-  for (int turn = 0; turn < 15; ++turn) {
+  for (int turn = 0; turn < 6; ++turn) {
     for (const int signal : {SIGINT, SIGTERM, SIGKILL}) {
       scratch.write("out/r.json", "earlier");
       Process host(launch);

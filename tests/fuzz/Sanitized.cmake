@@ -2,15 +2,20 @@
 set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
 add_compile_options(${sanitizers} -fsanitize=fuzzer-no-link -gline-tables-only -O0
                     -D_GLIBCXX_ASSERTIONS -Wno-everything)
-add_link_options(${sanitizers})
+# A RUNPATH, unlike an RPATH, lets the simulator's libraries come first.
+add_link_options(${sanitizers} LINKER:--enable-new-dtags)
 # The sanitizers' runtime needs the shared C++ library.
 function(probehost_self_contained target)
 endfunction()
 
 add_subdirectory(sdk)
 add_subdirectory(core)
+# Unoptimised code builds far sooner, but the fuzzers spend their time in these.
+set_source_files_properties(core/base/pattern.cpp core/run/protocol.cpp DIRECTORY core
+                            PROPERTIES COMPILE_OPTIONS -O1)
 
 # probehost-sim is copied, since it runs the probehost that is beside it.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/lib/probehost)
 foreach(folder lib/probehost/plugins lib/probehost/test-plugins lib/probehost/sim
                share/probehost/profiles share/probehost/sim)
   file(CREATE_LINK ${PROBEHOST_SANITIZE}/${folder} ${PROJECT_BINARY_DIR}/${folder} SYMBOLIC)
@@ -52,5 +57,6 @@ foreach(name protocol profile report triage evidence)
   add_test(NAME "fuzz: ${name}" COMMAND ${PROJECT_SOURCE_DIR}/tests/fuzz/run.sh ${PROJECT_BINARY_DIR} ${name})
 endforeach()
 target_sources(fuzz-evidence PRIVATE plugins/confidential-compute/evidence.cpp
-                                     plugins/confidential-compute/report.cpp)
-target_link_libraries(fuzz-evidence PRIVATE probehost::gpu OpenSSL::Crypto)
+                                     plugins/confidential-compute/report.cpp sdk/gpu/api.cpp)
+target_include_directories(fuzz-evidence SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+target_link_libraries(fuzz-evidence PRIVATE probehost::sdk OpenSSL::Crypto)

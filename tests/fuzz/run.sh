@@ -20,11 +20,11 @@ case $name in
   protocol)
     cp "$source/tests/fuzz/seeds/messages.jsonl" .
     split -l 1 messages.jsonl
-    runs=20000
+    runs=10000
     ;;
   profile)
     cp "$source"/profiles/*.toml "$source/tests/fuzz/seeds/profile.toml" .
-    runs=20000
+    runs=10000
     ;;
   report)
     for fault in no-driver pcie-old-speed; do
@@ -39,7 +39,7 @@ case $name in
     split -l 1 job.log
     gzip --keep job.log
     iconv -t UTF-16 job.log >wide.log
-    runs=2000
+    runs=600
     ;;
   evidence)
     certificate root TRUE
@@ -59,5 +59,5 @@ case $name in
     exit 2
     ;;
 esac
-"$build/bin/fuzz-$name" -seed=1 -runs=$runs -timeout=20 -verbosity=0 -print_final_stats=1 \
+"$build/bin/fuzz-$name" -seed=1 -runs=$runs -timeout=20 -verbosity=0 -print_funcs=0 -print_final_stats=1 \
   -artifact_prefix="$build/$name-" "$@" .

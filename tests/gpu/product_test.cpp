@@ -249,8 +249,8 @@ TEST_CASE("a rank that is stopped is no fault of the node's", "[hardware]") {
 }
 
 TEST_CASE("a variable that makes jobs wait for a debugger is named", "[hardware]") {
-  CHECK(run_after("export CUDA_DEVICE_WAITS_ON_EXCEPTION=1", "--only gpu-health").alarms() ==
-        Strings{"gpu-health.debug-variables"});
+  const Report report = run_after("export CUDA_DEVICE_WAITS_ON_EXCEPTION=1", "--only gpu-health");
+  CHECK(report.alarms() == Strings{"gpu-health.debug-variables"});
 }
 
 TEST_CASE("the log of a real error 803 is triaged to its cause", "[hardware]") {

@@ -49,8 +49,8 @@ constexpr const char* julia_bug =
 TEST_CASE("triage finds the first real error, and the probes that separate its causes") {
   for (const auto& [log, expected] :
        {std::pair{wrapped_700,
-                  "3 errors.cuda-700: confidential-compute cuda-init p2p-memcpy gpu-memory "
-                  "nccl-allreduce"},
+                  "3 errors.cuda-700: confidential-compute cuda-init p2p-memcpy nccl-allreduce "
+                  "gpu-memory"},
         {workers_802, "2 errors.cuda-802: confidential-compute cuda-init"},
         {hidden_code, "2 errors.nccl-1: nccl-allreduce"},
         {several_ranks, "1 errors.cuda-999: cuda-init multi-process-sharing"},

@@ -1,9 +1,8 @@
 #include "launcher/describe.hpp"
 
-#include <toml++/toml.h>
-
 #include <format>
 #include <list>
+#include <shims/toml.hpp>
 
 #include "model/world.hpp"
 
