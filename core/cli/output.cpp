@@ -82,7 +82,7 @@ int deliver(const Report& report, const Options& options, bool files_written, Mi
   const Format& format = *format_named(options.format);
   int code = format.exit_code(report);
   if (code == exit_pass && !files_written) code = exit_inconclusive;
-  flush_log(deadline);
+  flush_log(now() + ((deadline - now()) / 2));
   return print(render(format, report, options, terminal_at(STDOUT_FILENO)), code, deadline);
 }
 

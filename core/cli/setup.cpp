@@ -1,5 +1,6 @@
 #include "cli/setup.hpp"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -13,6 +14,9 @@
 
 namespace host {
 namespace {
+
+constexpr std::size_t usual_pipe = std::size_t{64} << 10;
+constexpr std::size_t largest_pipe = std::size_t{1} << 20;  // without privileges
 
 std::string beside_executable(const char* relative) {
   return real_path(directory_of(real_path("/proc/self/exe")) + "/" + relative);
@@ -78,6 +82,10 @@ bool print_problems(const Problems& problems) {
 }
 
 int print(std::string_view text, int exit_code, Millis deadline) {
+  // A pipe that holds it all lets a slow reader take its time, whatever the deadline.
+  if (const auto size = static_cast<int>(std::min(text.size() + usual_pipe, largest_pipe));
+      fcntl(STDOUT_FILENO, F_GETPIPE_SZ) < size)
+    fcntl(STDOUT_FILENO, F_SETPIPE_SZ, size);
   // A reader such as `head` that has seen enough has lost nothing.
   if (write_until(STDOUT_FILENO, text, deadline) || errno == EPIPE) return exit_code;
   log_notice("cannot write to stdout: " +

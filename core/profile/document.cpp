@@ -51,6 +51,8 @@ std::string hint_for(std::string_view line) {
   for (const auto* quote : {"\u201c", "\u201d", "\u2018", "\u2019"}) {
     if (line.contains(quote)) return "; this line has curly quotes, and TOML needs straight ones";
   }
+  if (line.starts_with("```")) return "; this line is a Markdown fence, and no part of the profile";
+  if (trim(line).contains('\r')) return "; the lines end in CR alone, and TOML needs LF or CRLF";
   if (line.contains("\u00a0")) return "; this line has a non-breaking space";
   line = line.substr(0, line.find('#'));
   if (!line.contains('=')) return {};

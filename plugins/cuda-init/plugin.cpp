@@ -123,6 +123,7 @@ void run(const Probe& probe) {
     report(probe, findings);
   }
   const auto gpus = choose_gpus(probe, seen.visible);
+  probe.set_fact("cuda.tested", subjects_of(gpus));
   test_gpus(probe, *trial, seen, gpus);
   const auto& tests = seen.attempt.tests;
   const bool good = std::ranges::all_of(tests, &GpuTest::good);

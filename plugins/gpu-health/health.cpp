@@ -2,18 +2,21 @@
 
 #include <nvml.h>
 
+#include <array>
 #include <thread>
 
 namespace probehost::health {
 namespace {
 
-// From the NVML 13 header, which is newer than the one built against.
+// This call is newer than the header built against. The struct and the first name are those of DCGM
+// 4.6. Should the call of the second name take no version, its flag lands in the version's place.
 struct UnrepairableStatus {
   unsigned version = sizeof(UnrepairableStatus) | (1U << 24U);
   unsigned unrepairable = 0;
 };
-constexpr Function<int(nvmlDevice_t, UnrepairableStatus*)> get_unrepairable{
-    "nvmlDeviceGetUnrepairableMemoryFlag"};
+using GetUnrepairable = Function<int(nvmlDevice_t, UnrepairableStatus*)>;
+constexpr std::array<GetUnrepairable, 2> get_unrepairable{
+    {{"nvmlDeviceGetUnrepairableMemoryFlag"}, {"nvmlDeviceGetUnrepairableMemoryFlag_v1"}}};
 
 /// The power cap, idling and set clocks are a healthy GPU's reasons.
 constexpr std::uint64_t worrying_reasons =
@@ -82,9 +85,11 @@ class Reader {
       memory.pages_retired = fields({NVML_FI_DEV_RETIRED_SBE, NVML_FI_DEV_RETIRED_DBE});
       memory.retirement_pending = fields({NVML_FI_DEV_RETIRED_PENDING}) > 0;
     }
-    UnrepairableStatus status;
-    memory.unrepairable =
-        m_nvml.status(get_unrepairable, m_device, &status) == 0 && status.unrepairable != 0;
+    memory.unrepairable = std::ranges::any_of(get_unrepairable, [&](GetUnrepairable function) {
+      UnrepairableStatus status;
+      return m_nvml.status(function, m_device, &status) == 0 &&
+             (status.unrepairable == 1 || status.version == 1);
+    });
     return memory;
   }
 

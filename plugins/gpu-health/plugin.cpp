@@ -25,6 +25,26 @@ std::vector<Gpu> named_gpus(const Probe& probe, const Inventory& inventory) {
   return gpus;
 }
 
+/// Indices are taken as nvidia-smi's, which they are where the GPUs are alike.
+bool is_masked(const Gpu& gpu) {
+  const auto mask = variable("CUDA_VISIBLE_DEVICES");
+  return mask && !contains(*mask, "MIG-") &&
+         std::ranges::none_of(split(*mask, ","), [&](auto& name) { return names_gpu(name, gpu); });
+}
+
+void judge(const Probe& probe, const Inventory& inventory, std::vector<Health> all, bool masked) {
+  std::erase_if(all, [&](const Health& health) { return is_masked(health.gpu) != masked; });
+  std::vector<Gpu> gpus;
+  for (const auto& health : all) gpus.push_back(health.gpu);
+  Findings findings = judge_nvlinks(gpus, inventory);
+  extend(findings, judge_counters(all, uptime().value_or(0)));
+  for (auto& finding : findings) {
+    // The job cannot meet that GPU, and may have been kept off it for this very fault.
+    if (masked) finding.severity = std::min(finding.severity, Severity::warn);
+  }
+  report(probe, findings);
+}
+
 void publish(const Probe& probe, const Health& health) {
   const auto metric = [&](const char* name, Count count, const char* unit = "") {
     if (count)
@@ -66,21 +86,23 @@ void check_log(const Probe& probe, const std::vector<Gpu>& gpus) {
 
 void run(const Probe& probe) {
   check_surroundings(probe);
+  skip_if_attach_harms(probe);
   const Inventory inventory = survey(probe, "driver-stalled");
   const std::vector<Gpu> gpus = named_gpus(probe, inventory);
   if (gpus.empty()) throw Skip(inventory.failure ? "NVML does not start" : "NVML lists no GPU");
   probe.set_default_timeout((3 * init_timeout(probe)) + (2'000 * std::ssize(gpus)));
   report(probe, judge_unreachable(gpus));
   check_log(probe, gpus);
-  report(probe, judge_nvlinks(gpus, inventory));
 
   const std::vector<Health> all = read_health(probe, gpus);
   std::vector<Gpu> without_ecc;
   for (const auto& health : all) {
     publish(probe, health);
     if (!health.memory.uncorrected) without_ecc.push_back(health.gpu);
+    if (health.gpu.mig && !health.memory.rows_remapped)
+      probe.not_covered(cat("remapped rows on ", health.gpu.label(), ": MIG hides them"));
   }
-  report(probe, judge_counters(all, uptime().value_or(0)));
+  for (const bool masked : {false, true}) judge(probe, inventory, all, masked);
   if (!without_ecc.empty())
     probe.not_covered(cat("ECC errors on ", label_of(without_ecc), ": there is no count"));
   if (!probe.param("inforom").flag()) probe.not_covered("the InfoROM: params.inforom is off");

@@ -39,7 +39,8 @@ Findings judge_xids(const std::vector<LogRecord>& log, double since, const std::
     if (record->seconds < since) continue;
     const Strings parts = split(text_after(record->text, "NVRM: Xid ("), "),");
     if (parts.size() < 2) continue;
-    const std::string slot = parts[0].starts_with("PCI:") ? parts[0].substr(4) : parts[0];
+    std::string slot = parts[0].substr(0, parts[0].find(' '));  // MIG adds " GPU-I:05"
+    if (slot.starts_with("PCI:")) slot.erase(0, 4);
     const auto gpu =
         std::ranges::find(gpus, pci_address(contains(slot, ".") ? slot : slot + ".0"), &Gpu::pci);
     const auto xid = to_integer(parts[1].substr(1));

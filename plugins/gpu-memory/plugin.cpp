@@ -19,19 +19,33 @@ void publish(const Probe& probe, const Tested& tested) {
   probe.metric("verify_bandwidth", sweep.verify_rate, "GB/s", labels);
   if (percent_tested(sweep) + 2 >= static_cast<double>(probe.param("percent").integer())) return;
   const char* why = sweep.integrated ? "the host shares it" : "no more could be had";
-  if (!tested.gpu.busy().empty()) why = "a job may need it";
+  if (is_shared(tested.gpu)) why = "another process may need it";
   probe.not_covered(cat("the memory of ", tested.gpu.label(), " beyond ",
                         size_text(sweep.tested_bytes), ": ", why));
 }
 
-void run(const Probe& probe) {
+/// Taking all of a GPU's memory must be meant. So this probe goes no further than a profile lets
+/// cuda-init go, and skips where the profile has settings for other probes that it lacks itself.
+std::vector<Gpu> gpus_to_test(const Probe& probe) {
+  skip_if_attach_harms(probe);
+  const Value tested = probe.fact("cuda.tested");
+  const bool follows = !probe.param("alone").flag() && probe.param("gpus").list().empty();
+  if (follows && !tested.exists())
+    throw Skip("cuda-init has not run; params.alone does without it");
   std::vector<Gpu> gpus;
   try {
     gpus = choose_gpus(probe, survey(probe));
   } catch (const Busy& busy) {
-    // A profile may let the other probes work beside a job without meaning this one to.
     throw Skip(busy.what());
   }
+  if (follows)
+    std::erase_if(gpus, [&](const Gpu& gpu) { return !has(tested.list(), gpu.subject()); });
+  if (gpus.empty()) throw Skip("no GPU that cuda-init has tested is free");
+  return gpus;
+}
+
+void run(const Probe& probe) {
+  const std::vector<Gpu> gpus = gpus_to_test(probe);
   probe.step("test the memory of " + label_of(gpus));
   const std::vector<Tested> all = sweep(probe, gpus);
 
@@ -64,12 +78,14 @@ Plugin describe_plugin() {
           .locks = {gpu::gpu_lock},
           .params = gpu::with_gpu_params(
               {{"percent", Type::integer, "97",
-                "How much of each GPU's free memory to test. Beside a job it is at most 1 GiB.",
+                "How much of each GPU's free memory to test. Beside others it is at most 1 GiB.",
                 "1", "100"},
                {"patterns", Type::integer, "2",
                 "How many patterns to write, each followed by its inverse.", "1", "100000"},
                {"pass_timeout", Type::duration, "20s",
                 "A pass over one GPU's memory that takes longer has hung.", "10ms", "1h"},
+               {"alone", Type::flag, "false",
+                "Test GPUs that cuda-init has not. Naming gpus does so too."},
                {"min_bandwidth", Type::real, "0", "Warn below this many GB/s.", "0"}}),
           .catalogue = memory::catalogue(),
           .reportable_env = {"CUDA_*", "NVIDIA_*", "LD_LIBRARY_PATH"},

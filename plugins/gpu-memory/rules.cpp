@@ -37,8 +37,8 @@ Finding bad_words(const Tested& tested) {
 
 /// A job, a MIG slice or a small test would each make the rate mean something else.
 bool is_comparable(const Tested& tested) {
-  return tested.whole() && tested.sweep.bad.empty() && tested.gpu.busy().empty() &&
-         !tested.gpu.mig && tested.sweep.tested_bytes > (std::uint64_t{1} << 30U);
+  return tested.whole() && tested.sweep.bad.empty() && !is_shared(tested.gpu) && !tested.gpu.mig &&
+         tested.sweep.tested_bytes > (std::uint64_t{1} << 30U);
 }
 
 }  // namespace

@@ -38,7 +38,7 @@ class Sweeper {
     sweep.integrated = integrated != 0;
     sweep.free_bytes = device.free_memory();
     std::size_t wanted = sweep.free_bytes / 100 * order.percent;
-    if (order.beside_job || sweep.integrated)
+    if (order.shared || sweep.integrated)
       wanted = std::min({wanted, sweep.free_bytes / 4, modest_share});
     m_pieces = take_memory(device, wanted);
     for (const auto& piece : m_pieces) sweep.tested_bytes += piece.bytes;
@@ -113,7 +113,7 @@ std::vector<Tested> sweep(const Probe& probe, const std::vector<Gpu>& gpus) {
   Team team(probe);
   for (const auto& gpu : gpus) {
     order.pci = gpu.pci;
-    order.beside_job = !gpu.busy().empty();
+    order.shared = is_shared(gpu);
     team.send(team.spawn({.role = "sweep", .env = with_one_queue(showing_only({gpu}))}), order);
     all.push_back({gpu});
   }

@@ -13,10 +13,10 @@ struct Order {
   std::string pci{};
   std::size_t percent = 0;
   std::size_t patterns = 0;
-  bool beside_job = false;
+  bool shared = false;
   Millis start_limit = 0;
   Millis pass_limit = 0;
-  PROBEHOST_FIELDS(pci, percent, patterns, beside_job, start_limit, pass_limit)
+  PROBEHOST_FIELDS(pci, percent, patterns, shared, start_limit, pass_limit)
 };
 
 /// Wrong words that lie within one page. Offsets count from the start of the memory tested, since
@@ -62,6 +62,12 @@ struct Tested {
   [[nodiscard]] bool whole() const { return !abrupt && !sweep.failure; }
   [[nodiscard]] double rate() const { return std::min(sweep.fill_rate, sweep.verify_rate); }
 };
+
+/// Whether anything else holds its memory: also a desktop, or a job too small to count as busy.
+inline bool is_shared(const Gpu& gpu) {
+  constexpr std::uint64_t less_than_a_context = std::uint64_t{128} << 20U;
+  return !gpu.processes.empty() || gpu.used_memory > less_than_a_context;
+}
 
 /// Tests them all at once.
 std::vector<Tested> sweep(const Probe& probe, const std::vector<Gpu>& gpus);

@@ -37,7 +37,8 @@ struct Result {
   Outcome outcome = Outcome::passed;
   Failure failure{};
   std::string detail{};
-  /// The best sample, in GB/s. For a host copy, that is to the host, and `rate_back` from it.
+  /// The best sample, in GB/s. For a host copy it is of all samples together, to the host, and
+  /// `rate_back` is from it.
   double rate = 0;
   double rate_back = 0;
   /// Most of the data arrived, and some of it changed.

@@ -19,10 +19,6 @@ struct Station {
   std::vector<std::size_t> peers;
 };
 
-double rate_of(const Copy& copy, const Device& timer) {
-  return static_cast<double>(copy.bytes) / timer.seconds() / 1e9;
-}
-
 class Bench {
  public:
   Bench(const Probe& probe, Api cuda, Setup setup)
@@ -33,7 +29,7 @@ class Bench {
     for (const auto& copy : round.copies) results.push_back({copy});
     m_probe.step({.name = "make contexts and buffers", .limit = m_setup.start_limit});
     each(results, [&](Result& result) { prepare(result.copy); });
-    for (int sample = 0; sample < samples; ++sample) {
+    for (m_sample = 0; m_sample < samples; ++m_sample) {
       // Only a call that blocks gets this far; a copy that hangs is seen by await().
       m_probe.step({.name = "copy", .limit = (2 * round.limit) + 5'000});
       const Pattern pattern = fresh_pattern();
@@ -139,17 +135,24 @@ class Bench {
     result.detail = cat("not finished after ", static_cast<double>(limit) / 1000, " s");
   }
 
+  /// The host's memory is shared and its rate wanders, so the best sample would flatter it.
+  [[nodiscard]] double with_sample(double rate, const Copy& copy, const Device& timer) const {
+    const double sample = static_cast<double>(copy.bytes) / timer.seconds() / 1e9;
+    if (copy.method != Method::host || m_sample == 0) return std::max(rate, sample);
+    return (m_sample + 1) / ((m_sample / rate) + (1 / sample));
+  }
+
   void finish(Result& result, Pattern pattern, Millis limit) {
     const Copy& copy = result.copy;
     const Device& actor = actor_of(copy);
-    result.rate = std::max(result.rate, rate_of(copy, actor));
+    result.rate = with_sample(result.rate, copy, actor);
     if (copy.method == Method::host) {
       actor.start_clock();
       actor.copy_from_host(target_of(copy), m_host.get());
       actor.stop_clock();
       await(result, now() + limit, limit);
       if (!result.passed()) return;
-      result.rate_back = std::max(result.rate_back, rate_of(copy, actor));
+      result.rate_back = with_sample(result.rate_back, copy, actor);
     }
     const Check check = at(copy.to).device.verify(target_of(copy), own(pattern, copy));
     if (check.good()) return;
@@ -168,6 +171,7 @@ class Bench {
   Setup m_setup;
   std::map<std::size_t, Station> m_stations;
   Owned<void*> m_host;
+  int m_sample = 0;
 };
 
 std::vector<char> peer_access(const Api& cuda, const Strings& addresses) {

@@ -9,6 +9,7 @@ namespace {
 constexpr Millis limit_after_a_hang = 1'000;
 constexpr Millis time_to_judge = 5'000;
 constexpr Millis time_to_wake = 1'000;
+constexpr Millis least_time_to_wake = 150;
 /// A GPU that fails with this many peers, and passes with none, is not tried with the rest.
 constexpr long enough_failures = 3;
 
@@ -32,6 +33,7 @@ class Survey {
     }
     list_pairs();
     for (const auto& group : schedule(m_seen.pairs, m_seen.gpus.size())) test(group);
+    if (m_out_of_time) throw std::runtime_error("the time ran out before every pair was tested");
     measure_outliers_again();
   }
 
@@ -61,9 +63,15 @@ class Survey {
   /// A link that has been idle may need a moment of traffic to come up to speed.
   void read_link_under_load(Result& host_copy) {
     const std::size_t gpu = host_copy.copy.from;
-    for (const Millis began = now(); host_copy.passed(); host_copy = alone(host_copy.copy)) {
+    const Millis began = now();
+    for (; host_copy.passed(); host_copy = alone(host_copy.copy)) {
       const PcieLink link = read_pcie_link(m_seen.gpus[gpu]);
-      if (link.current.generation < link.best.generation && now() < began + time_to_wake) continue;
+      if (link.current.generation < link.best.generation &&
+          host_copy.rate < link.current.capacity()) {
+        // Only the first such link gets the long wait, or a slow board would cost seconds.
+        if (m_awake_by == 0) m_awake_by = now() + time_to_wake;
+        if (now() < std::max(m_awake_by, began + least_time_to_wake)) continue;
+      }
       m_seen.pcie[gpu] = link;
       return;
     }
@@ -107,8 +115,11 @@ class Survey {
     return failures >= enough_failures;
   }
 
-  [[nodiscard]] bool worth_testing(const Pair& pair) const {
-    if (m_probe.time_left() < time_to_judge + (3 * m_limit)) {
+  bool worth_testing(const Pair& pair) {
+    // Sound pairs take milliseconds. Once one has hung or failed, the next may do so too.
+    if (m_probe.time_left() <
+        (m_first_broken != nullptr ? time_to_judge + (3 * m_limit) : limit_after_a_hang)) {
+      m_out_of_time = true;
       m_probe.not_covered("some pairs: the probe's time ran out");
       return false;
     }
@@ -188,6 +199,8 @@ class Survey {
   Millis m_limit;
   Copier m_copier;
   const Pair* m_first_broken = nullptr;
+  Millis m_awake_by = 0;
+  bool m_out_of_time = false;
 };
 
 }  // namespace

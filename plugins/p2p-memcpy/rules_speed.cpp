@@ -79,8 +79,13 @@ Findings judge_pcie(const Observed& seen) {
     const Gpu& gpu = degraded.emplace_back(seen.gpus[control.copy.from]);
     finding.evidence.push_back(cat(gpu.label(), ": ", current.text(), " of ", best.text(),
                                    " under load; copies reach ", rate, " GB/s"));
-    // Desktop boards share their lanes between slots, and do not say so.
-    if (!gpu.geforce && !contains(gpu.name, "RTX")) finding.severity = Severity::warn;
+    // Desktop boards share their lanes between slots, and a guest is not shown its real slot.
+    const bool outdone = std::ranges::any_of(seen.pcie, [&](const auto& other) {
+      return seen.gpus[other.first].name == gpu.name &&
+             other.second.current.capacity() > current.capacity();
+    });
+    if (!gpu.geforce && !contains(gpu.name, "RTX") && (outdone || !seen.virtual_machine))
+      finding.severity = Severity::warn;
   }
   if (degraded.empty()) return {};
   finding.summary =

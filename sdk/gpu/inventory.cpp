@@ -238,6 +238,14 @@ void guard_attach(const Probe& probe) {
   }
 }
 
+void skip_if_attach_harms(const Probe& probe) {
+  try {
+    guard_attach(probe);
+  } catch (const std::runtime_error& hazard) {
+    throw Skip(hazard.what());
+  }
+}
+
 Millis init_timeout(const Probe& probe) {
   if (const Value given = probe.param("init_timeout"); given.exists() && given.integer() > 0) {
     return given.integer();

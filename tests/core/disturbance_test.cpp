@@ -119,6 +119,17 @@ TEST_CASE("a slow reader holds up no probe, and misses nothing") {
   CHECK(contains(exit.out, "probe\tp11\tfail"));
 }
 
+TEST_CASE("a reader that comes after the run has ended gets the whole report") {
+  const Scratch scratch;
+  scratch.write("p.toml",
+                wordy_profile() + "[probes.unruly]\nafter = ['p11']\nparams.does = 'hang'");
+  const Exit exit =
+      run(through(R"({ "$@"; touch ended; } | { until test -e ended; do sleep 0.05; done; cat; })",
+                  scratch, "--timeout 3s --format json"));
+  CHECK(exit.out.size() > 100'000);
+  CHECK(read_report(exit).probes.size() == 13);
+}
+
 TEST_CASE("the run's time limit also holds for a plugin that hangs while it loads") {
   const Strings flags{"--plugin-dir", installed("lib/probehost/test-plugins/slow"), "--timeout",
                       "500ms"};

@@ -63,6 +63,8 @@ const bool added = [] {
            {"curly quotes in a table", changed(clean, "8", "\u20188\u2019"), "curly quotes"},
            {"a non-breaking space", changed(clean, "= true", "=\u00a0true"), "non-breaking space"},
            {"True", changed(clean, "true", "True"), "write true in lower case"},
+           {"CR alone", changed(clean, "\n", "\r"), "CR alone"},
+           {"a Markdown fence", "```toml\n" + clean + "```\n", "Markdown fence"},
            {"False in a table", changed(clean, "8", "8, use_busy = False"),
             "write false in lower case"},
            {"cuda_init", changed(clean, "cuda-init", "cuda_init"), "did you mean 'cuda-init'?"},

@@ -164,4 +164,21 @@ TEST_CASE("a bit that is stuck either way is found") {
   }
 }
 
+TEST_CASE("an Xid is read in each form that drivers write") {
+  for (const auto* place : {"PCI:0000:1b:00", "PCI:0000:1b:00 GPU-I:05 GPU-CI:00", "0000:1b:00"}) {
+    const Scratch scratch;
+    const std::string log =
+        cat("node.kernel_log = ['NVRM: Xid (", place, "): 94, pid=7, Contained']");
+    const Report report =
+        simulate("h100 --fault " + scratch.write("f.toml", log), "--only gpu-health");
+    CHECK(report.finding("gpu-health.recent-xid").place == "0");
+  }
+}
+
+TEST_CASE("pairs that there was no time for are no pass") {
+  const Report report = simulate("workstation", "--only p2p-memcpy --set p2p-memcpy.timeout=999ms");
+  CHECK(report.probe("p2p-memcpy").status == "error");
+  CHECK(contains(report.probe("p2p-memcpy").reason, "time"));
+}
+
 }  // namespace test

@@ -62,9 +62,10 @@ const bool added = [] {
             "call_faults = [{ name = 'cuDevicePrimaryCtxRetain', code = 2 }]"},
            {"a GPU that a job takes during the run", "h100",
             "--disable cuda-init,nccl-allreduce,multi-process-sharing",
-            "pass pass disabled error disabled disabled error",
+            "pass pass disabled error disabled disabled skip",
             "call_faults = [{ name = 'cuDevicePrimaryCtxRetain', code = 46 }]"},
-           {"processes that are killed for their memory", "h100", "--disable cuda-init",
+           {"processes that are killed for their memory", "h100",
+            "--disable cuda-init --set gpu-memory.params.alone=true",
             "pass pass disabled error error error error",
             "call_faults = [{ name = 'cuMemAlloc', does = 'killed' }]"},
            {"a start that is killed for its memory", "h100", "", untested,
@@ -122,12 +123,16 @@ const bool added = [] {
            {"a hardware Xid of yesterday", "recent-xid --set node.kernel_log_age_s=86400"},
            {"a hardware Xid of a GPU that was not asked for", "recent-xid", "--gpus 0,1"},
            {"a slot with eight lanes",
-            "h100 --set gpu.pcie.slot_width=8 --set gpu.host_bandwidth=25"},
-           {"a PCIe link that is slow to wake", "h100 --set gpu.pcie.idle_looks=2"},
+            "pcie-old-speed --set gpu.pcie.generation=3 --set gpu.pcie.slot_width=8 --set "
+            "gpu.host_bandwidth=6"},
+           {"a guest that is given eight lanes", "h100 --set gpu.pcie.trained_width=8"},
+           {"a PCIe link that is slow to wake",
+            "h100 --set node.virtual_machine=false --set gpu.pcie.idle_looks=2 --set "
+            "gpu.host_bandwidth=3"},
            {"a desktop board that shares its lanes",
             "consumer-pair --set gpu.pcie.trained_width=8"},
            {"a PCIe link that the copies outrun",
-            "h100 --set gpu.pcie.generation=4 --set gpu.pcie.trained_width=1 --set "
+            "pcie-old-speed --set gpu.pcie.generation=4 --set gpu.pcie.trained_width=1 --set "
             "gpu.host_bandwidth=6000"},
            {"nouveau on a display card",
             "workstation --set gpus.3.state=nouveau --set gpus.3.pci_id=0x128b"},
@@ -148,7 +153,8 @@ const bool added = [] {
            {"a start that is suspended", "h100", "--set cuda-init.params.init_timeout=1s", untested,
             "call_faults = [{ name = 'cuInit', does = 'suspended' }]"},
            {"a memory test that is suspended", "h100",
-            "--disable cuda-init,p2p-*,nccl-*,multi-* --set gpu-memory.params.pass_timeout=1s",
+            "--set gpu-memory.params.alone=true --disable cuda-init,p2p-*,nccl-*,multi-* --set "
+            "gpu-memory.params.pass_timeout=1s",
             "pass pass disabled disabled disabled disabled error",
             "call_faults = [{ name = 'cuLaunchKernel', does = 'suspended' }]"},
            {"single-GPU CC", "h100-cc", "--profile cc-single-gpu"},
@@ -250,6 +256,22 @@ TEST_CASE("nearly all free memory is tested, but little of what others may need"
   CHECK(tested("h100", "verify_bandwidth") == Catch::Approx(3190).epsilon(0.01));  // simulated
   CHECK(tested("h100 --set gpu.integrated=true", "tested_memory") == 1024);
   CHECK(tested("h100 --set jobs=[{gpus=[0],memory_mib=9000}]", "tested_memory") == 1024);
+  CHECK(tested("h100 --set jobs=[{pid=0,gpus=[0],memory_mib=600}]", "tested_memory") == 1024);
+}
+
+TEST_CASE("a profile that limits cuda-init limits gpu-memory too") {
+  const auto memory = [](const std::string& arguments) {
+    return simulate("workstation", "--disable p2p-*,nccl-*,multi-* " + arguments)
+        .probe("gpu-memory");
+  };
+  CHECK(memory("--set cuda-init.params.gpus=1,2").metrics_named("tested_share").size() == 2);
+  CHECK(memory("--disable cuda-init").status == "skip");
+  CHECK(memory("--disable cuda-init --set gpu-memory.params.alone=true")
+            .metrics_named("tested_share")
+            .size() == 4);
+  const Report allowed = simulate_allowing_harm(
+      "cc-no-persistence", "--disable confidential-compute --set [cpnm]*.params.allow_detach=true");
+  CHECK(allowed.verdict == "pass");
 }
 
 TEST_CASE("gpu-health makes no context") {

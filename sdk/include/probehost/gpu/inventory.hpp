@@ -79,6 +79,8 @@ struct Inventory {
 std::string attach_hazard();
 /// Throws if there is such a hazard and the probe's `allow_detach` is not set.
 void guard_attach(const Probe& probe);
+/// The same, but it throws Skip: for a probe that leaves it to others to raise the alarm.
+void skip_if_attach_harms(const Probe& probe);
 
 /// How long the driver may take to start: the probe's `init_timeout`, or one that suits the node.
 /// That is short once an earlier probe has reported a code named `driver-stalled`.
