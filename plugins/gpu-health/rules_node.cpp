@@ -1,5 +1,6 @@
 // What the kernel's log, the PCI bus and the environment say.
 #include <array>
+#include <ranges>
 
 #include "rules.hpp"
 
@@ -35,9 +36,9 @@ constexpr std::array<DebugVariable, 6> debug_variables{
 Findings judge_xids(const std::vector<LogRecord>& log, double since, const std::vector<Gpu>& gpus) {
   Gathered found;
   std::map<std::pair<std::string, bool>, std::size_t> lines;
-  for (auto record = log.rbegin(); record != log.rend(); ++record) {
-    if (record->seconds < since) continue;
-    const Strings parts = split(text_after(record->text, "NVRM: Xid ("), "),");
+  for (const auto& record : std::views::reverse(log)) {
+    if (record.seconds < since) continue;
+    const Strings parts = split(text_after(record.text, "NVRM: Xid ("), "),");
     if (parts.size() < 2) continue;
     std::string slot = parts[0].substr(0, parts[0].find(' '));  // MIG adds " GPU-I:05"
     if (slot.starts_with("PCI:")) slot.erase(0, 4);
@@ -49,10 +50,10 @@ Findings judge_xids(const std::vector<LogRecord>& log, double since, const std::
     if (++lines[{gpu->pci, hardware}] > most_lines) continue;
     if (hardware) {
       found.add(*gpu, "recent-xid", Severity::warn,
-                "The driver has lately logged a hardware error on", record->text);
+                "The driver has lately logged a hardware error on", record.text);
     } else {
       found.add(*gpu, "other-xids", Severity::info, "The driver has lately logged other errors on",
-                record->text);
+                record.text);
     }
   }
   return found.findings();

@@ -19,7 +19,8 @@ void fuzz(std::string_view input) {
     require(format.exit_code(*report) <= 3, "the exit code is a documented one");
   }
   const std::string saved = render_json(*report);
-  require(parse_report(saved).transform([](auto again) { return render_json(again); }) == saved,
-          "a report survives being saved");
+  require(
+      parse_report(saved).transform([](const auto& again) { return render_json(again); }) == saved,
+      "a report survives being saved");
   (void)redacted(*report);
 }
