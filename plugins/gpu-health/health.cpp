@@ -2,21 +2,14 @@
 
 #include <nvml.h>
 
-#include <array>
 #include <thread>
 
 namespace probehost::health {
 namespace {
 
-// This call is newer than the header built against. The struct and the first name are those of DCGM
-// 4.6. Should the call of the second name take no version, its flag lands in the version's place.
-struct UnrepairableStatus {
-  unsigned version = sizeof(UnrepairableStatus) | (1U << 24U);
-  unsigned unrepairable = 0;
-};
-using GetUnrepairable = Function<int(nvmlDevice_t, UnrepairableStatus*)>;
-constexpr std::array<GetUnrepairable, 2> get_unrepairable{
-    {{"nvmlDeviceGetUnrepairableMemoryFlag"}, {"nvmlDeviceGetUnrepairableMemoryFlag_v1"}}};
+/// Newer than the header built against. Its struct is one flag, without a version.
+constexpr Function<int(nvmlDevice_t, unsigned*)> get_unrepairable{
+    "nvmlDeviceGetUnrepairableMemoryFlag_v1"};
 
 /// The power cap, idling and set clocks are a healthy GPU's reasons.
 constexpr std::uint64_t worrying_reasons =
@@ -85,11 +78,7 @@ class Reader {
       memory.pages_retired = fields({NVML_FI_DEV_RETIRED_SBE, NVML_FI_DEV_RETIRED_DBE});
       memory.retirement_pending = fields({NVML_FI_DEV_RETIRED_PENDING}) > 0;
     }
-    memory.unrepairable = std::ranges::any_of(get_unrepairable, [&](GetUnrepairable function) {
-      UnrepairableStatus status;
-      return m_nvml.status(function, m_device, &status) == 0 &&
-             (status.unrepairable == 1 || status.version == 1);
-    });
+    memory.unrepairable = number<unsigned>(get_unrepairable) == 1;
     return memory;
   }
 

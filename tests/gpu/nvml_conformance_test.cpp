@@ -92,6 +92,13 @@ TEST_CASE("NVML gives a GPU's record of errors, and answers each field by itself
     EXPECT(NVML(nvmlDeviceGetCurrentClocksThrottleReasons, device, &count), NVML_SUCCESS);
     EXPECT(NVML(nvmlDeviceGetPcieReplayCounter, device, &any), NVML_SUCCESS);
     EXPECT(NVML(nvmlDeviceValidateInforom, device), NVML_SUCCESS);
+
+    std::array<unsigned, 2> words{7, 7};
+    const Function<int(nvmlDevice_t, unsigned*)> unrepairable{
+        "nvmlDeviceGetUnrepairableMemoryFlag_v1"};
+    if (compare_versions(module_version(), "580.178") < 0 || ecc != NVML_SUCCESS) return;
+    EXPECT(nvml().status(unrepairable, device, words.data()), NVML_SUCCESS);
+    EXPECT(words == (std::array{0U, 7U}), true);
   });
 }
 

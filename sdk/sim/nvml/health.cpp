@@ -93,11 +93,11 @@ nvmlReturn_t nvmlDeviceGetRemappedRows(nvmlDevice_t device, unsigned* corrected,
   });
 }
 
-// Of NVML 13. Its struct is a version and a flag.
-extern "C" nvmlReturn_t nvmlDeviceGetUnrepairableMemoryFlag(nvmlDevice_t device, unsigned* status) {
+// Of NVML 13. Its struct is one flag.
+extern "C" nvmlReturn_t nvmlDeviceGetUnrepairableMemoryFlag_v1(nvmlDevice_t device,
+                                                               unsigned* flag) {
   return on_device(__func__, device, [&](auto& node, auto& gpu) {
-    if (status[0] != 0x01000008) return NVML_ERROR_ARGUMENT_VERSION_MISMATCH;
-    return node.driver.cuda >= 13000 && has_ecc(gpu) ? give(&status[1], gpu.health.unrepairable)
+    return node.driver.cuda >= 13000 && has_ecc(gpu) ? give(flag, gpu.health.unrepairable)
                                                      : NVML_ERROR_NOT_SUPPORTED;
   });
 }
