@@ -36,15 +36,16 @@ struct Unit {
 
 /// Prometheus wants base units.
 Unit unit_of(const std::string& written) {
-  constexpr std::array<Unit, 9> units{{{"GB/s", "_bytes_per_second", 1e9},
-                                       {"Gb/s", "_bytes_per_second", 1.25e8},
-                                       {"s", "_seconds", 1},
-                                       {"ms", "_seconds", 1e-3},
-                                       {"us", "_seconds", 1e-6},
-                                       {"B", "_bytes", 1},
-                                       {"MiB", "_bytes", 1048576},
-                                       {"GiB", "_bytes", 1073741824},
-                                       {"%", "_ratio", 0.01}}};
+  constexpr std::array<Unit, 10> units{{{"GB/s", "_bytes_per_second", 1e9},
+                                        {"Gb/s", "_bytes_per_second", 1.25e8},
+                                        {"s", "_seconds", 1},
+                                        {"ms", "_seconds", 1e-3},
+                                        {"us", "_seconds", 1e-6},
+                                        {"B", "_bytes", 1},
+                                        {"MiB", "_bytes", 1048576},
+                                        {"GiB", "_bytes", 1073741824},
+                                        {"C", "_celsius", 1},
+                                        {"%", "_ratio", 0.01}}};
   const auto* const found = std::ranges::find(units, written, &Unit::written);
   return found != units.end() ? *found : Unit{"", "", 1};
 }
