@@ -63,7 +63,9 @@ std::string encode(const Message& message) {
 std::optional<Message> decode(std::string_view line) {
   try {
     const auto json = parse_json(line);
-    auto message = read_alternative(json.at(0).get<std::size_t>(), json.at(1),
+    std::size_t index = 0;
+    read_field(json.at(0), index);
+    auto message = read_alternative(index, json.at(1),
                                     std::make_index_sequence<std::variant_size_v<Message>>());
     if (message) bound_times(*message);
     return message;
