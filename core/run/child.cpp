@@ -204,11 +204,6 @@ void Child::stop(Ending reason) {
   if (!m_reason) m_reason = std::move(reason);
 }
 
-void Child::dismiss() {
-  shutdown(m_process.lifeline.get(), SHUT_WR);
-  m_give_up = std::min(m_give_up, now() + teardown_allowance);
-}
-
 void Child::end() {
   if (m_process.lifeline) kill(m_process.pid, SIGKILL);
   int keeper_status = 0;

@@ -54,7 +54,7 @@ class Child {
   void stop(Ending reason);
   void set_deadline(Millis deadline) { m_deadline = deadline; }
   /// Ends a worker that stays, and gives it the time that any finished worker has.
-  void dismiss();
+  void dismiss() { stop({}); }
   /// True while the worker has finished, and waits to be dismissed.
   [[nodiscard]] bool stays() const { return m_reason && !m_ending && m_give_up == never; }
   /// How it ended, or is about to.

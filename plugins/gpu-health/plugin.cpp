@@ -9,22 +9,6 @@ namespace probehost {
 namespace health {
 namespace {
 
-std::vector<Gpu> named_gpus(const Probe& probe, const Inventory& inventory) {
-  const Strings names = probe.param("gpus").list();
-  std::vector<Gpu> gpus = inventory.gpus;
-  for (const auto& name : names) {
-    if (!gpus.empty() &&
-        std::ranges::none_of(gpus, [&](const Gpu& gpu) { return names_gpu(name, gpu); })) {
-      throw std::runtime_error(cat("no GPU '", name, "': NVML lists ", label_of(gpus)));
-    }
-  }
-  std::erase_if(gpus, [&](const Gpu& gpu) {
-    return !names.empty() &&
-           std::ranges::none_of(names, [&](auto& name) { return names_gpu(name, gpu); });
-  });
-  return gpus;
-}
-
 /// Indices are taken as nvidia-smi's, which they are where the GPUs are alike.
 bool is_masked(const Gpu& gpu) {
   const auto mask = variable("CUDA_VISIBLE_DEVICES");
@@ -88,8 +72,9 @@ void run(const Probe& probe) {
   check_surroundings(probe);
   skip_if_attach_harms(probe);
   const Inventory inventory = survey(probe, "driver-stalled");
-  const std::vector<Gpu> gpus = named_gpus(probe, inventory);
-  if (gpus.empty()) throw Skip(inventory.failure ? "NVML does not start" : "NVML lists no GPU");
+  if (inventory.gpus.empty())
+    throw Skip(inventory.failure ? "NVML does not start" : "NVML lists no GPU");
+  const std::vector<Gpu> gpus = named_gpus(probe, inventory.gpus, "NVML lists");
   probe.set_default_timeout((3 * init_timeout(probe)) + (2'000 * std::ssize(gpus)));
   report(probe, judge_unreachable(gpus));
   check_log(probe, gpus);

@@ -66,9 +66,9 @@ void judge_recovery(const Health& health, Gathered& found) {
 void judge_clocks(const Health& health, Gathered& found) {
   const Gpu& gpu = health.gpu;
   const auto has_reason = [&](std::uint64_t reason) { return (health.slowdown & reason) != 0; };
-  const bool desktop = gpu.geforce || contains(gpu.name, "RTX");
+
   // An idle GPU that the hardware slows down has lost its cooling or its power.
-  const Severity severity = gpu.busy().empty() && !desktop ? fail : warn;
+  const Severity severity = gpu.busy().empty() && !gpu.desktop() ? fail : warn;
   const std::string heat = health.temperature ? cat(" at ", *health.temperature, " C") : "";
 
   if (has_reason(nvmlClocksThrottleReasonHwThermalSlowdown)) {
@@ -79,7 +79,7 @@ void judge_clocks(const Health& health, Gathered& found) {
   } else if (has_reason(nvmlClocksThrottleReasonHwSlowdown)) {
     found.add(gpu, "slowdown", warn, "The hardware slows down", "it gives no reason",
               Confidence::likely);
-  } else if (has_reason(nvmlClocksThrottleReasonSwThermalSlowdown) && !desktop) {
+  } else if (has_reason(nvmlClocksThrottleReasonSwThermalSlowdown) && !gpu.desktop()) {
     // Desktop and laptop cards are built to run against this limit.
     found.add(gpu, "too-hot", warn, "Heat slows down", "the driver has lowered its clocks" + heat);
   }

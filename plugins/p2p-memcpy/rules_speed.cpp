@@ -84,8 +84,7 @@ Findings judge_pcie(const Observed& seen) {
       return seen.gpus[other.first].name == gpu.name &&
              other.second.current.capacity() > current.capacity();
     });
-    if (!gpu.geforce && !contains(gpu.name, "RTX") && (outdone || !seen.virtual_machine))
-      finding.severity = Severity::warn;
+    if (!gpu.desktop() && (outdone || !seen.virtual_machine)) finding.severity = Severity::warn;
   }
   if (degraded.empty()) return {};
   finding.summary =

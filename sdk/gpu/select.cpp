@@ -136,20 +136,28 @@ bool names_gpu(const std::string& name, const Gpu& gpu) {
   return name.size() > 4 && starts_with(lower(gpu.uuid), lower(name));
 }
 
-std::vector<Gpu> choose_gpus(const Probe& probe, const std::vector<Gpu>& visible) {
+std::vector<Gpu> named_gpus(const Probe& probe, const std::vector<Gpu>& gpus,
+                            const std::string& source) {
   const Strings names = probe.param("gpus").list();
   for (const auto& name : names) {
     const auto named = [&](const Gpu& gpu) { return names_gpu(name, gpu); };
-    if (std::none_of(visible.begin(), visible.end(), named)) {
-      throw std::runtime_error(cat("no GPU '", name, "': CUDA shows ", label_of(visible)));
+    if (std::none_of(gpus.begin(), gpus.end(), named)) {
+      throw std::runtime_error(cat("no GPU '", name, "': ", source, " ", label_of(gpus)));
     }
   }
+  std::vector<Gpu> wanted;
+  for (const auto& gpu : gpus) {
+    const auto named = [&](const std::string& name) { return names_gpu(name, gpu); };
+    if (names.empty() || std::any_of(names.begin(), names.end(), named)) wanted.push_back(gpu);
+  }
+  return wanted;
+}
+
+std::vector<Gpu> choose_gpus(const Probe& probe, const std::vector<Gpu>& visible) {
   std::vector<Gpu> chosen;
   Strings obstacles;
   bool only_jobs = true;
-  for (const auto& gpu : visible) {
-    const auto named = [&](const std::string& name) { return names_gpu(name, gpu); };
-    if (!names.empty() && std::none_of(names.begin(), names.end(), named)) continue;
+  for (const auto& gpu : named_gpus(probe, visible, "CUDA shows")) {
     if (const auto why = obstacle(gpu, probe.param("use_busy").flag()); !why.empty()) {
       obstacles.push_back(cat(gpu.label(), " ", why));
       only_jobs = only_jobs && !gpu.busy().empty();
@@ -158,7 +166,7 @@ std::vector<Gpu> choose_gpus(const Probe& probe, const std::vector<Gpu>& visible
       probe.subject(gpu.subject(), {{"name", gpu.name}, {"pci", gpu.pci}});
     }
   }
-  if (chosen.empty() || (!names.empty() && !obstacles.empty())) {
+  if (chosen.empty() || (!probe.param("gpus").list().empty() && !obstacles.empty())) {
     if (obstacles.empty()) throw std::runtime_error("CUDA shows no GPU");
     const auto others = obstacles.size() - 1;
     const std::string why =

@@ -39,8 +39,7 @@ Node simulated() {
 }
 
 Node real() {
-  if (run({.argv = {installed("bin/probehost-bare-context")}, .real_node = true}).status != 0)
-    SKIP("there is no GPU");
+  require_gpu();
   return {{installed("bin/probehost")}, true};
 }
 

@@ -12,12 +12,6 @@ Launch ours(const std::string& profile) {
   return on_node({installed("bin/probehost"), "--format", "json", "--profile", profile});
 }
 
-Launch bare() { return on_node({installed("bin/probehost-bare-context")}); }
-
-void require_gpu() {
-  if (run(bare()).status != 0) SKIP("there is no GPU");
-}
-
 Launch nvbandwidth(const std::string& more) {
   Strings argv =
       words("-t host_to_device_memcpy_ce device_to_host_memcpy_ce device_local_copy " + more);

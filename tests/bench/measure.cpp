@@ -54,6 +54,12 @@ std::vector<Cost> alternate(const std::vector<Contender>& contenders) {
   return costs;
 }
 
+Launch bare() { return {.argv = {installed("bin/probehost-bare-context")}, .real_node = true}; }
+
+void require_gpu() {
+  if (run(bare()).status != 0) SKIP("there is no GPU");
+}
+
 double median(std::vector<double> values) {
   std::ranges::sort(values);
   return values.at(values.size() / 2);

@@ -32,6 +32,11 @@ struct Cost {
 /// Runs them in turn, five times over, so that a machine whose speed drifts is fair to all.
 std::vector<Cost> alternate(const std::vector<Contender>& contenders);
 
+/// The program that only makes a context, on the real node.
+Launch bare();
+/// Skips the benchmark where that fails.
+void require_gpu();
+
 double median(std::vector<double> values);
 /// The monotonic clock.
 double seconds_now();

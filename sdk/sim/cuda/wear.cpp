@@ -1,5 +1,4 @@
 // Faults in the cells and address lines of device memory.
-#include <cstring>
 
 #include "cuda/driver.hpp"
 

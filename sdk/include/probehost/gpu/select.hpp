@@ -34,6 +34,10 @@ void publish_visible(const Probe& probe, const std::vector<Gpu>& visible);
 
 /// Whether an index, a UUID or its start, or a PCI address names this GPU.
 bool names_gpu(const std::string& name, const Gpu& gpu);
+/// Those of `gpus` that the `gpus` parameter names; all if it is empty. A name that fits none
+/// throws, and the message says whose list it is: `source` is such as "CUDA shows".
+std::vector<Gpu> named_gpus(const Probe& probe, const std::vector<Gpu>& gpus,
+                            const std::string& source);
 
 /// Thrown by choose_gpus when jobs are all that is in the way.
 struct Busy : std::runtime_error {
