@@ -48,7 +48,8 @@ struct Descriptor {
   Strings reportable_env;
   bool runnable = false;
   bool welcomes_stayers = false;
-  bool reads_jobs = false;  // see draft/triage.h
+  bool starts_early = false;  // see draft/overlap.h
+  bool reads_jobs = false;    // see draft/triage.h
 
   [[nodiscard]] const CatalogueEntry* entry(std::string_view code) const {
     const auto found = std::ranges::find(catalogue, code, &CatalogueEntry::code);

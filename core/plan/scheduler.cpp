@@ -17,7 +17,7 @@ Scheduler::Scheduler(const Plan& plan, std::size_t jobs)
   }
 }
 
-std::optional<Scheduler::Decision> Scheduler::next() {
+std::optional<Scheduler::Decision> Scheduler::next(std::optional<std::size_t> allows_overlap) {
   if (m_running.size() >= m_jobs) return {};
   for (const auto index : m_ready) {
     const auto& probe = m_plan.probes[index];
@@ -26,9 +26,12 @@ std::optional<Scheduler::Decision> Scheduler::next() {
       if (m_blocks[needed]) decision.blocked_by.push_back(m_plan.probes[needed].id);
     }
     decision.runs = probe.settings.enabled && decision.blocked_by.empty();
-    if (decision.runs && !fits(probe.settings.locks)) {
+    if (decision.runs && !fits(probe.settings.locks, {})) {
       if (runs_alone(probe.settings.locks)) break;  // later probes must not keep it waiting
-      continue;
+      if (!allows_overlap || !probe.plugin->descriptor.starts_early ||
+          !fits(probe.settings.locks, allows_overlap))
+        continue;
+      decision.beside = allows_overlap;
     }
     if (decision.runs) m_running.insert(index);
     m_ready.erase(index);
@@ -46,11 +49,11 @@ void Scheduler::finish(std::size_t index, Status status) {
   }
 }
 
-bool Scheduler::fits(const Strings& locks) const {
+bool Scheduler::fits(const Strings& locks, std::optional<std::size_t> ignored) const {
   return std::ranges::none_of(m_running, [&](std::size_t other) {
     const Strings& held = m_plan.probes[other].settings.locks;
     return runs_alone(locks) || runs_alone(held) ||
-           std::ranges::find_first_of(locks, held) != locks.end();
+           (other != ignored && std::ranges::find_first_of(locks, held) != locks.end());
   });
 }
 

@@ -67,6 +67,16 @@ void ProbeRun::confirm_dismissal() {
   if (std::exchange(m_awaits_dismissal, false)) m_child.send(message::Dismiss{});
 }
 
+void ProbeRun::end_overlap() {
+  m_awaits_other = false;
+  m_child.send(message::Overlap{});
+}
+
+void ProbeRun::take(message::Overlap overlap) {
+  m_awaits_other = overlap.note.empty();
+  m_overlap_note = std::move(overlap.note);
+}
+
 void ProbeRun::take(Finding finding) {
   auto& findings = m_next_results ? m_next_results->findings : m_result.findings;
   if (!has_room(findings.size(), most_findings, "findings")) return;

@@ -28,6 +28,12 @@ class ProbeRun {
   /// Whether it has asked for the resident workers to be ended, and waits for that.
   [[nodiscard]] bool awaits_dismissal() const { return m_awaits_dismissal; }
   void confirm_dismissal();
+  /// What it tells a probe that starts early. Empty unless it allows that.
+  [[nodiscard]] const std::string& overlap_note() const { return m_overlap_note; }
+  /// Whether it waits for the probe that it overlaps.
+  [[nodiscard]] bool awaits_other() const { return m_awaits_other; }
+  [[nodiscard]] bool is_at_work() const { return !m_finished && !m_awaits_other; }
+  void end_overlap();
   void cut_short(const std::string& why) {
     m_child.stop({.kind = End::stopped, .description = "was stopped: " + why});
   }
@@ -62,6 +68,7 @@ class ProbeRun {
   void take(const message::Log& log) const;
   void take(const message::Deadline& deadline);
   void take(message::Dismiss /*request*/) { m_awaits_dismissal = true; }
+  void take(message::Overlap overlap);
   /// Ignores messages that Child handles, and those that are not meant for the host.
   void take(const auto& /*other*/) const {}
 
@@ -81,6 +88,7 @@ class ProbeRun {
   Millis m_deadline;
   std::string m_plugin_error;
   std::string m_status;
+  std::string m_overlap_note;
   Results m_results;
   std::optional<Results> m_next_results;
   std::vector<SeriesRecorder> m_recorders;  // one for each series of the result
@@ -88,6 +96,7 @@ class ProbeRun {
   bool m_finished = false;
   bool m_unblocks = false;
   bool m_awaits_dismissal = false;
+  bool m_awaits_other = false;
   Child m_child;
 };
 

@@ -8,7 +8,7 @@ HOST_JSON(ParamSpec, name, type, help, default_value, minimum, maximum, choices,
           comma_separated)
 HOST_JSON(CatalogueEntry, code, scope, title, cause, fix, explains, signatures, keywords, log_role)
 HOST_JSON(Descriptor, name, version, description, needs, after, locks, timeout, params, catalogue,
-          reportable_env, runnable, welcomes_stayers, reads_jobs)
+          reportable_env, runnable, welcomes_stayers, starts_early, reads_jobs)
 
 namespace message {
 HOST_JSON(JobRequest, paths, host_process, plugin_paths, vendors, enabled, settings, use_readers,
@@ -16,7 +16,8 @@ HOST_JSON(JobRequest, paths, host_process, plugin_paths, vendors, enabled, setti
 HOST_JSON(JobAnswer, text)
 HOST_JSON(Start, plugin_path, describe_only, strict_ownership, probe_id, role, params, facts,
           earlier_findings, started, deadline, run_deadline, deadline_fixed, may_stay,
-          beside_stayers, job)
+          beside_stayers, may_overlap, overlap_note, job)
+HOST_JSON(Overlap, note)
 HOST_JSON(Step, name, stall_code, subjects, limit, usual, started)
 HOST_JSON(Fact, name, value)
 HOST_JSON(Subject, id, labels)

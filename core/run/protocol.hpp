@@ -46,6 +46,8 @@ struct Start {
   bool deadline_fixed = false;
   bool may_stay = false;
   bool beside_stayers = false;
+  bool may_overlap = false;
+  std::string overlap_note;
   std::optional<JobRequest> job;
 };
 
@@ -122,6 +124,12 @@ struct Stay {};
 /// From a worker: a request to end the workers that stay. From the host: they have ended.
 struct Dismiss {};
 
+/// For draft/overlap.h. With a note it allows an overlap. Without one it asks that the overlap end,
+/// and the host answers with the same.
+struct Overlap {
+  std::string note;
+};
+
 /// The plugin's code has returned, or could not be loaded.
 struct Done {
   std::string load_error;
@@ -134,7 +142,8 @@ using Message =
                  message::Subject, message::NotCovered, message::Log, message::Conclusion,
                  message::Deadline, message::Data, message::Barrier, message::Done, message::Stay,
                  message::Dismiss, message::Unblock, message::Untrusted, message::JobAnswer,
-                 message::Status, message::Sample, message::BeginResults, message::EndResults>;
+                 message::Status, message::Sample, message::BeginResults, message::EndResults,
+                 message::Overlap>;
 
 inline constexpr std::size_t largest_message = std::size_t{4} << 20;
 

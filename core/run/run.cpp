@@ -35,6 +35,7 @@ class Run {
     Progress progress(m_options.progress_columns);
     while (true) {
       start_ready_probes();
+      end_overlaps();
       if (m_scheduler.done() && m_running.empty()) break;
       if (now() >= progress.due()) progress.show(progress_text(), status_lines());
       wait_until(progress.due());
@@ -57,9 +58,28 @@ class Run {
     return probe.settings.enabled && probe.plugin->descriptor.welcomes_stayers;
   }
 
+  [[nodiscard]] std::optional<std::size_t> allows_overlap() const {
+    for (const auto& run : m_running) {
+      if (run.is_at_work() && !run.overlap_note().empty() && !m_overlaps.contains(run.index()))
+        return run.index();
+    }
+    return {};
+  }
+
+  /// Of two probes that wait for each other, the one that started first goes on first.
+  void end_overlaps() {
+    for (auto& run : m_running) {
+      const auto other = m_overlaps.find(run.index());
+      const auto holds_it_up = [&](const ProbeRun& one) {
+        return other != m_overlaps.end() && one.index() == other->second && one.is_at_work();
+      };
+      if (run.awaits_other() && std::ranges::none_of(m_running, holds_it_up)) run.end_overlap();
+    }
+  }
+
   /// A probe that does not welcome stayers is kept pending until all resident workers have ended.
   void start_ready_probes() {
-    while (m_pending || (m_pending = m_scheduler.next())) {
+    while (m_pending || (m_pending = m_scheduler.next(allows_overlap()))) {
       if (m_pending->runs && !welcomes_stayers(m_pending->index) && any_resident()) break;
       begin(*std::exchange(m_pending, std::nullopt));
     }
@@ -130,6 +150,12 @@ class Run {
       start.run_deadline = m_deadline;
       start.may_stay = decision.index < m_last_to_welcome_stayers;
       start.beside_stayers = any_resident();
+      start.may_overlap = true;
+      for (const auto& other : m_running) {
+        if (other.index() != decision.beside) continue;
+        start.overlap_note = other.overlap_note();
+        m_overlaps.insert({{decision.index, other.index()}, {other.index(), decision.index}});
+      }
       m_running.emplace_back(probe, std::move(start), m_started, m_report, decision.index);
     }
   }
@@ -172,6 +198,7 @@ class Run {
   Report m_report;
   std::list<ProbeRun> m_running;
   std::optional<Scheduler::Decision> m_pending;
+  std::map<std::size_t, std::size_t> m_overlaps;  // each probe of a pair, and the other
   std::size_t m_last_to_welcome_stayers = 0;
   bool m_stopping = false;
   std::size_t m_finished = 0;

@@ -1,5 +1,6 @@
 #include "worker/abi_types.hpp"
 
+#include <probehost/draft/overlap.h>
 #include <probehost/draft/triage.h>
 
 #include <cmath>
@@ -115,6 +116,9 @@ message::Step from_abi(const probehost_step_t& step) {
 }
 
 Descriptor from_abi(const probehost_plugin_t& plugin) {
+  const auto offers = [&](const char* id) {
+    return plugin.get_extension != nullptr && plugin.get_extension(id) != nullptr;
+  };
   Descriptor descriptor{.name = text_of(plugin.name),
                         .version = text_of(plugin.version),
                         .description = text_of(plugin.description),
@@ -125,8 +129,8 @@ Descriptor from_abi(const probehost_plugin_t& plugin) {
                         .reportable_env = strings_of(plugin.reportable_env),
                         .runnable = plugin.run != nullptr,
                         .welcomes_stayers = (plugin.flags & PROBEHOST_PLUGIN_WELCOMES_STAYERS) != 0,
-                        .reads_jobs = plugin.get_extension != nullptr &&
-                                      plugin.get_extension(PROBEHOST_EXT_TRIAGE) != nullptr};
+                        .starts_early = offers(PROBEHOST_EXT_OVERLAP),
+                        .reads_jobs = offers(PROBEHOST_EXT_TRIAGE)};
   for (const auto* param = plugin.params; param != nullptr && *param != nullptr; ++param) {
     descriptor.params.push_back(param_of(sized(*param)));
   }

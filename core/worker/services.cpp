@@ -1,6 +1,7 @@
 #include "worker/services.hpp"
 
 #include <probehost/draft/coverage.h>
+#include <probehost/draft/overlap.h>
 #include <probehost/draft/watch.h>
 
 #include <cmath>
@@ -110,6 +111,28 @@ void dismiss(Host host) {
 constexpr probehost_stay_t stay_extension{
     .size = sizeof(probehost_stay_t), .stay = stay, .dismiss = dismiss};
 
+void end_overlap(Host host) {
+  const std::scoped_lock lock(session(host).deadline_mutex);
+  auto& start = session(host).start;
+  const Millis began = now();
+  send(host, message::Deadline{never});
+  send(host, message::Overlap{});
+  (void)session(host).parent.receive(never);
+  const Millis waited = now() - began;
+  start.started += waited;
+  start.deadline += waited;
+  send(host, message::Deadline{start.deadline});
+}
+
+constexpr probehost_overlap_t overlap_extension{
+    .size = sizeof(probehost_overlap_t),
+    .allow =
+        [](Host host, const char* note) {
+          if (!text_of(note).empty()) send(host, message::Overlap{note});
+        },
+    .note = [](Host host) { return session(host).start.overlap_note.c_str(); },
+    .end = end_overlap};
+
 constexpr probehost_coverage_t coverage_extension{
     .size = sizeof(probehost_coverage_t),
     .untested =
@@ -129,9 +152,11 @@ constexpr probehost_host_t host_functions{
     .size = sizeof(probehost_host_t),
     .abi_version = PROBEHOST_ABI_VERSION,
     .version = PROBEHOST_VERSION,
-    .get_extension = [](Host /*host*/, const char* id) -> const void* {
+    .get_extension = [](Host host, const char* id) -> const void* {
       if (text_of(id) == PROBEHOST_EXT_STAY) return &stay_extension;
       if (text_of(id) == PROBEHOST_EXT_COVERAGE) return &coverage_extension;
+      if (text_of(id) == PROBEHOST_EXT_OVERLAP && session(host).start.may_overlap)
+        return &overlap_extension;
       if (text_of(id) == PROBEHOST_EXT_WATCH) return &watch_extension;
       return text_of(id) == PROBEHOST_EXT_WORKERS ? &workers_extension : nullptr;
     },

@@ -24,6 +24,7 @@ std::int32_t Subworkers::spawn(const probehost_spawn_t& request) {
   start.deadline = std::min(start.deadline, launch.deadline);
   start.deadline_fixed = true;
   start.may_stay = false;
+  start.may_overlap = false;
   start.beside_stayers = false;
 
   const auto id = static_cast<std::int32_t>(m_subworkers.size() + 1);

@@ -3,6 +3,7 @@
 #include <sys/timex.h>
 
 #include <lab/boot.hpp>
+#include <probehost/draft/system.hpp>
 
 namespace probehost::host_health {
 namespace {
@@ -14,31 +15,12 @@ std::optional<std::int64_t> field_in(const std::string& path, const std::string&
   return to_integer(text_after("\n" + node_text(path), cat("\n", name, " ")));
 }
 
-/// The folders of this process's control group and of those above it, from the inside out.
-Strings groups_of(const std::string& controller) {
-  std::string root = "/sys/fs/cgroup";
-  std::string path;
-  for (const auto& line : split(node_text("/proc/self/cgroup"), "\n")) {
-    const std::string rest = text_after(line, ":");
-    const Strings controllers = split(rest.substr(0, rest.find(':')), ",");
-    if (controllers.empty()) path = text_after(rest, ":");
-    if (!has(controllers, controller)) continue;
-    root += "/" + controller;
-    path = text_after(rest, ":");
-    break;
-  }
-  Strings folders;
-  for (; path.size() > 1; path = folder_of(path)) folders.push_back(root + path);
-  folders.push_back(root);
-  return folders;
-}
-
 /// A group's count includes the groups below it, so those that other jobs share are left out.
 /// Slurm gives each step a group inside its job's.
 std::int64_t own_kills() {
   std::int64_t kills = 0;
   bool is_own = true;
-  for (const auto& folder : groups_of("memory")) {
+  for (const auto& folder : sys::control_groups("memory")) {
     if (!exists(on_node(folder))) continue;
     if (!is_own && !contains(folder, "/job_")) break;
     is_own = false;
@@ -50,7 +32,7 @@ std::int64_t own_kills() {
 
 CpuQuota read_quota() {
   CpuQuota tightest;
-  for (const auto& folder : groups_of("cpu")) {
+  for (const auto& folder : sys::control_groups("cpu")) {
     Strings limit = split(node_text(folder + "/cpu.max"), " ");
     if (limit.size() != 2)
       limit = {node_text(folder + "/cpu.cfs_quota_us"), node_text(folder + "/cpu.cfs_period_us")};

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <lab/environment.hpp>
+#include <lab/overlap.hpp>
 #include <utility>
 
 #include "rules.hpp"
@@ -80,8 +81,21 @@ std::size_t find_limit(const Probe& probe, ProcessLimit limit, const lab::Result
   return limit.working;
 }
 
-Shared share(const Probe& probe, const Gpu& gpu, std::size_t count, bool staggered, CcMode mode,
-             const lab::Change& change) {
+/// What would be free now, had the other probe's processes neither taken nor given back memory.
+std::uint64_t free_memory_beside(const Probe& probe, const Gpu& before,
+                                 const std::vector<Process>& others) {
+  const Inventory now = survey(probe);
+  const Gpu* gpu = now.at(before.pci);
+  if (gpu == nullptr) return before.free_memory;
+  std::uint64_t taken = 0;
+  for (const auto& process : gpu->processes) {
+    if (!std::ranges::contains(others, process.pid, &Process::pid)) taken += process.memory;
+  }
+  return before.free_memory - std::min(taken, before.free_memory);
+}
+
+Shared share(const Probe& probe, const Gpu& gpu, std::size_t count, bool staggered,
+             const lab::SharedSurvey& seen, const lab::Change& change) {
   Shared shared;
   const auto all_pass = [&](const std::vector<Reply>& replies) {
     const auto bad = std::ranges::find_if_not(replies, &Reply::passed);
@@ -98,8 +112,10 @@ Shared share(const Probe& probe, const Gpu& gpu, std::size_t count, bool stagger
   probe.step("verify each process's data");
   shared.stage = Shared::Stage::verify;
   if (!all_pass(clients.verify())) return shared;
+  if (!seen.others.empty()) shared.free_memory = free_memory_beside(probe, gpu, seen.others);
 
   shared.stage = Shared::Stage::ipc;
+  const CcMode mode = seen.inventory.cc.mode;
   if (const Support ipc = support(mode, Feature::legacy_ipc); ipc == Support::no) {
     shared.without_ipc = cat("the CC mode ", name_of(mode), " forbids it");
   } else {
@@ -134,12 +150,12 @@ void publish(const Probe& probe, const Shared& shared, const Gpu& gpu, std::size
 
 void run(const Probe& probe) {
   compare_namespaces(probe);
-  const Inventory inventory = survey(probe);
-  std::vector<Gpu> gpus = choose_gpus(probe, inventory);
-  const Gpu gpu = gpus.front();
+  std::size_t count = probe.param("processes").count();
+  lab::SharedSurvey seen = lab::survey_beside(probe, count);
+  std::vector<Gpu> gpus = choose_gpus(probe, seen.inventory);
+  Gpu gpu = gpus.front();
   gpus.erase(gpus.begin());
   if (!gpus.empty()) probe.not_covered(label_of(gpus) + ": sharing is tested on one GPU");
-  std::size_t count = probe.param("processes").count();
   probe.set_default_timeout((3 * init_timeout(probe)) + (3'000 * static_cast<Millis>(count)));
 
   if (gpu.compute_mode == ComputeMode::exclusive && !under_mps(gpu) &&
@@ -156,12 +172,20 @@ void run(const Probe& probe) {
   lab::Environment environment(probe);
   bool staggered = false;
   const auto test = [&](const lab::Change& change) {
-    return share(probe, gpu, count, staggered, inventory.cc.mode, change);
+    return share(probe, gpu, count, staggered, seen, change);
   };
-  Shared shared = environment.rule_out(test({}), test);
+  Shared shared = test({});
+  // The other probe's processes would count against a limit.
+  if (!shared.result.passed() && !seen.others.empty()) {
+    probe.step("wait for the probe before");
+    lab::end_overlap(probe);
+    seen = {.inventory = survey(probe)};
+    gpu = choose_gpus(probe, seen.inventory).front();
+  }
+  shared = environment.rule_out(shared, test);
   if (shared.stage == Shared::Stage::start) {
     if (shared.result.kind != lab::Kind::not_started) lab::throw_if_untested(shared.result);
-    count = find_limit(probe, {.gpu = gpu, .mode = inventory.cc.mode, .wanted = count},
+    count = find_limit(probe, {.gpu = gpu, .mode = seen.inventory.cc.mode, .wanted = count},
                        shared.result, environment.change());
     // The rest of the test takes as many as can start.
     staggered = true;
@@ -211,7 +235,8 @@ Plugin describe_plugin() {
       .reportable_env = {"CUDA_*", "NVIDIA_*", "LD_LIBRARY_PATH"},
       .run = sharing::run,
       .roles = {{"client", sharing::client_role}},
-      .welcomes_stayers = true};
+      .welcomes_stayers = true,
+      .extensions = {lab::starts_early()}};
 }
 
 }  // namespace probehost

@@ -103,7 +103,11 @@ std::optional<lab::Change> diagnose(const Probe& probe, const JobResult& failed,
     const bool wrong_sums = failed.result().kind == lab::Kind::wrong_data;
     return conclude({.code = "intermittent",
                      .confidence = Confidence::possible,
-                     .severity = wrong_sums ? Severity::fail : Severity::warn});
+                     .severity = wrong_sums ? Severity::fail : Severity::warn,
+                     // That probe's processes were on the GPU too.
+                     .caused_by = wrong_sums && job.layout == Layout::loopback
+                                      ? "multi-process-sharing.data-lost"
+                                      : ""});
   }
   Finding finding = cure.change ? cure.change->finding : symptom(failed);
   const bool users_own = has(Strings{"setting", "environment-variable"}, finding.code);

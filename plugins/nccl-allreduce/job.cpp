@@ -73,6 +73,7 @@ class Ranks {
   void leave() { tell_from(0, "leave"); }
 
   JobResult finish() {
+    m_result.job.on_contexts = nullptr;
     const auto first =
         m_result.ranks.begin() + static_cast<std::ptrdiff_t>(m_first_failed.value_or(0));
     std::rotate(m_result.ranks.begin(), first, first + 1);
@@ -121,6 +122,9 @@ class Ranks {
         m_result.load_error = message.result.detail;
         rank.result = message.result;
         break;
+      case RankMessage::Kind::has_context:
+        if (++m_with_context == m_members.size() && m_job->on_contexts) m_job->on_contexts();
+        break;
       case RankMessage::Kind::id:
         if (m_job->remote) m_job->remote->send_id(message.text);
         tell_from(1, message.text);
@@ -141,6 +145,7 @@ class Ranks {
   JobResult m_result;
   /// In the order of the result's ranks.
   std::vector<std::size_t> m_members;
+  std::size_t m_with_context = 0;
   std::size_t m_ended = 0;
   bool m_has_id;
   std::optional<std::size_t> m_first_failed;

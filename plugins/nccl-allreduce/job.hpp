@@ -37,6 +37,9 @@ struct Job {
   Millis start_limit = 0;
   Millis collective_limit = 0;
 
+  /// Called once, when every rank has its context.
+  std::function<void()> on_contexts{};
+
   // For a job that is one task's part of a larger one.
   std::size_t first_rank = 0;
   std::size_t all_ranks = 0;
@@ -113,7 +116,16 @@ struct Request {
 };
 
 struct RankMessage {
-  enum class Kind : std::uint8_t { loaded, not_loaded, id, initialised, timed, failed, finished };
+  enum class Kind : std::uint8_t {
+    loaded,
+    not_loaded,
+    has_context,
+    id,
+    initialised,
+    timed,
+    failed,
+    finished
+  };
   Kind kind = Kind::loaded;
   std::string text{};
   int version = 0;

@@ -1,6 +1,7 @@
 // Does the job's own NCCL reduce correctly on this node, and if not, what does it take?
 
 #include <lab/environment.hpp>
+#include <lab/overlap.hpp>
 #include <probehost/draft/coverage.hpp>
 #include <probehost/draft/system.hpp>
 #include <probehost/gpu/node.hpp>
@@ -85,9 +86,22 @@ Observed observe(const Probe& probe) {
   return seen;
 }
 
+/// NCCL spends most of its start on the CPU, loading its kernels, and the driver is then free for
+/// another probe. That would disturb the rates between GPUs, but those on loopback are not judged.
+JobResult run_with_overlap(const Probe& probe, Job job) {
+  const Gpu gpu = job.gpus.front();
+  if (job.layout != Layout::loopback || !gpu.busy().empty() ||
+      std::min(job.start_limit, job.collective_limit) < usual_collective_limit)
+    return run_job(probe, job);
+  job.on_contexts = [&] { lab::allow_overlap(probe, gpu, job.gpus.size()); };
+  JobResult result = run_job(probe, job);
+  if (!result.passed()) lab::end_overlap(probe);
+  return result;
+}
+
 /// A start that is only slow is no hang, so one that stalls gets a second try with twice the time.
 JobResult run_patiently(const Probe& probe, Job& job) {
-  JobResult result = run_job(probe, job);
+  JobResult result = run_with_overlap(probe, job);
   if (result.result().kind != lab::Kind::hung || result.ranks.front().initialised) return result;
   probe.step("start again with more time");
   Job patient = job;
@@ -132,6 +146,7 @@ void run(const Probe& probe) {
   publish_library(probe, first, seen);
   if (const auto conflict = judge_packages(first, seen)) probe.report(*conflict);
   if (const Cause fallback = judge_fallback(first)) report(probe, {*fallback});
+  if (job.layout == Layout::loopback) probe.set_fact("nccl.noisy_rates", true);
   const auto bus = finish(probe, job, first, seen);
   if (bus) judge_speed(probe, job, *bus);
 

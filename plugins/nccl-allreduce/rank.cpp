@@ -77,6 +77,7 @@ class Process {
     cuda.call(GPU_FN(cuInit), 0U);
     m_ranks.reserve(m_work.addresses.size());
     for (const auto& pci : m_work.addresses) m_ranks.emplace_back(cuda, pci, m_work.sizes.back());
+    m_parent.send(RankMessage{.kind = RankMessage::Kind::has_context});
 
     m_probe.step({.name = "ncclCommInitRank", .limit = m_work.start_limit});
     ncclUniqueId id{};

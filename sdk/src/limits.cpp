@@ -1,9 +1,13 @@
+#ifndef PROBEHOST_USE_DRAFTS
+#define PROBEHOST_USE_DRAFTS
+#endif
+
 #include <fcntl.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include <array>
-#include <probehost/system.hpp>
+#include <probehost/draft/system.hpp>
 
 namespace probehost::sys {
 namespace {
@@ -62,17 +66,41 @@ bool short_of_files() {
   return files.back() < 0;
 }
 
+Strings control_groups(const std::string& controller) {
+  std::string root = "/sys/fs/cgroup";
+  std::string path;
+  for (const auto& line : split(node_text("/proc/self/cgroup"), "\n")) {
+    const std::string rest = text_after(line, ":");
+    const Strings controllers = split(rest.substr(0, rest.find(':')), ",");
+    if (controllers.empty()) path = text_after(rest, ":");
+    if (!has(controllers, controller)) continue;
+    root += "/" + controller;
+    path = text_after(rest, ":");
+    break;
+  }
+  Strings folders;
+  for (; path.size() > 1; path = folder_of(path)) folders.push_back(root + path);
+  folders.push_back(root);
+  return folders;
+}
+
 TaskLimit task_limit() {
-  const std::string groups = "\n" + node_text("/proc/self/cgroup");
-  const bool version_1 = contains(groups, ":pids:");
-  const std::string top = version_1 ? "/sys/fs/cgroup/pids" : "/sys/fs/cgroup";
   TaskLimit limit;
-  for (auto group = text_after(groups, version_1 ? ":pids:" : "\n0::");; group = folder_of(group)) {
-    const std::string folder = top + group;
+  for (const auto& folder : control_groups("pids")) {
     limit.most = std::min(limit.most, number_in(node_text(folder + "/pids.max"), Limit::none));
     limit.refusals += number_in(text_after(node_text(folder + "/pids.events"), "max"), 0);
-    if (group.empty()) return limit;
   }
+  return limit;
+}
+
+std::uint64_t memory_limit() {
+  const Strings available = split(text_after(node_text("/proc/meminfo"), "MemAvailable:"), " ");
+  std::uint64_t least = available.empty() ? Limit::none : number_in(available[0], 0) << 10U;
+  for (const auto& folder : control_groups("memory")) {
+    for (const auto* file : {"/memory.max", "/memory.limit_in_bytes"})
+      least = std::min(least, number_in(node_text(folder + file), Limit::none));
+  }
+  return least;
 }
 
 }  // namespace probehost::sys

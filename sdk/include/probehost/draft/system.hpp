@@ -26,4 +26,9 @@ Strings network_interfaces();
 /// The size of /dev/shm in bytes.
 std::uint64_t shm_size();
 
+/// The folders of this process's control group and of those above it, from the inside out.
+Strings control_groups(const std::string& controller);
+/// The host's available memory in bytes, or the limit of a control group if that is less.
+std::uint64_t memory_limit();
+
 }  // namespace probehost::sys
