@@ -2,6 +2,9 @@ find_package(Boost 1.81 CONFIG REQUIRED)
 find_package(CLI11 CONFIG REQUIRED)
 find_package(nlohmann_json 3.11 CONFIG REQUIRED)
 find_package(spdlog CONFIG REQUIRED)
+find_path(ARCHIVE_INCLUDE_DIR archive.h REQUIRED)
+find_library(STATIC_ARCHIVE libarchive.a REQUIRED)
+find_library(STATIC_Z libz.a REQUIRED)
 
 # Third-party libraries are static or used as headers, so that the executable needs only glibc.
 # Each is slow to compile, and stays behind a few source files.
@@ -31,13 +34,15 @@ add_stage(profile USES base model LIBRARIES probehost_common)
 add_stage(plan USES base model profile)
 add_stage(run USES base model judge plan LIBRARIES ${json})
 add_stage(worker USES base model run LIBRARIES probehost::abi Boost::headers ${CMAKE_DL_LIBS})
-add_stage(report USES base model judge LIBRARIES probehost_common)
-add_stage(fleet USES base model judge report LIBRARIES probehost_common ${json} Threads::Threads)
+add_stage(report USES base model judge LIBRARIES probehost_common ${STATIC_ARCHIVE} ${STATIC_Z})
 add_stage(triage USES base model run LIBRARIES ${json})
-add_stage(cli USES base model profile plan run worker report fleet triage
-          LIBRARIES probehost::abi probehost_common CLI11::CLI11 Threads::Threads)
+add_stage(cli USES base model profile plan run worker judge report triage
+          LIBRARIES probehost::abi probehost_common CLI11::CLI11 ${json} Threads::Threads)
 target_link_libraries(probehost_core INTERFACE probehost::abi probehost_common)
 
+target_include_directories(probehost_stage_report SYSTEM PRIVATE ${ARCHIVE_INCLUDE_DIR})
+# Otherwise libarchive needs the libraries of every format that it can write.
+target_link_options(probehost_stage_report INTERFACE LINKER:--gc-sections)
 target_compile_definitions(probehost_stage_base PRIVATE FMT_HEADER_ONLY)
 target_compile_definitions(probehost_stage_worker PRIVATE BOOST_DLL_USE_STD_FS PROBEHOST_USE_DRAFTS)
 target_compile_definitions(
@@ -45,7 +50,7 @@ target_compile_definitions(
                               PROBEHOST_DATA_FROM_BIN="../${PROBEHOST_DATA_DIR}")
 
 # Fleets are measured in gigabytes.
-set_source_files_properties(fleet/digest.cpp model/json_reader.cpp model/report_json.cpp
+set_source_files_properties(model/json_reader.cpp model/report_json.cpp
                             PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 
 add_executable(probehost main.cpp)

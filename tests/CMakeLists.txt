@@ -77,7 +77,7 @@ _probehost_part(testing testing probehost::sdk)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp core/*.cpp sdk/*.cpp plugins/*.cpp sim/*.cpp triage/*.cpp)
 add_test_program(probehost-tests ${sources})
 target_include_directories(probehost-tests PRIVATE ${PROJECT_SOURCE_DIR}/plugins)
-target_link_libraries(probehost-tests PRIVATE probehost_core probehost::testing
+target_link_libraries(probehost-tests PRIVATE probehost_fleet probehost::testing
                                               confidential-compute-parts OpenSSL::Crypto)
 target_compile_definitions(probehost-tests PRIVATE PROBEHOST_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 catch_discover_tests(probehost-tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 120)

@@ -78,7 +78,8 @@ TEST_CASE("the core knows no GPU, and plugins know no core") {
 }
 
 TEST_CASE("what is shipped needs only glibc") {
-  Strings files{installed("bin/probehost"), installed("bin/probehost-sim")};
+  Strings files{installed("bin/probehost"), installed("bin/probehost-sim"),
+                installed("libexec/probehost-tools")};
   for (const auto* folder : {"lib/probehost/plugins/", "lib/probehost/sim/"}) {
     for (const auto& name : list_folder(installed(folder)))
       files.push_back(installed(folder + name));

@@ -7,6 +7,7 @@
 #include <cctype>
 #include <format>
 #include <numeric>
+#include <ranges>
 
 namespace host {
 namespace {
@@ -71,6 +72,16 @@ std::string_view trim(std::string_view text) {
   const auto first = text.find_first_not_of(" \t\r\n");
   if (first == std::string_view::npos) return {};
   return text.substr(first, text.find_last_not_of(" \t\r\n") - first + 1);
+}
+
+Strings lines_of(std::string_view text) {
+  Strings lines;
+  for (const auto piece : std::views::split(text, '\n')) {
+    const std::string_view line(piece);
+    if (!trim(line).empty())
+      lines.push_back(std::string(is_command(line) ? "  " : "").append(trim(line)));
+  }
+  return lines;
 }
 
 std::string lower(std::string_view text) {

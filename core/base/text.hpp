@@ -11,6 +11,10 @@ using Strings = std::vector<std::string>;
 std::string join(const Strings& parts, std::string_view separator);
 /// Trims each part and drops the empty ones.
 Strings split(std::string_view text, char separator);
+/// As split at line breaks, but a command keeps its two leading spaces.
+Strings lines_of(std::string_view text);
+/// In a fix, a line that starts with two spaces is a command to copy.
+inline bool is_command(std::string_view line) { return line.starts_with("  "); }
 std::string_view trim(std::string_view text);
 std::string lower(std::string_view text);
 bool contains(const Strings& list, std::string_view item);

@@ -8,8 +8,8 @@
 #include "base/files.hpp"
 #include "base/log.hpp"
 #include "cli/commands.hpp"
-#include "cli/installed.hpp"
-#include "cli/setup.hpp"
+#include "cli/json.hpp"
+#include "judge/waivers.hpp"
 #include "profile/convert.hpp"
 #include "profile/document.hpp"
 #include "report/formats.hpp"
@@ -51,9 +51,19 @@ class MergedWriter {
     for (const auto& probe : plan.probes) {
       write(*std::ranges::find(profile.probes, probe.id, &ProbeSpec::id), probe);
     }
+    for (const auto& [waiver, origin] : profile.waivers) write(waiver, origin);
   }
 
  private:
+  void write(const Waiver& waiver, const Origin& origin) {
+    m_page.blank();
+    line("[[waivers]]", origin.text() + (waiver.expired ? ", expired" : ""));
+    m_page.rest("code = " + to_toml(waiver.code));
+    if (!waiver.hosts.empty()) m_page.rest("hosts = " + to_toml(waiver.hosts));
+    if (!waiver.gpus.empty()) m_page.rest("gpus = " + to_toml(waiver.gpus));
+    m_page.rest("until = " + waiver.until).rest("reason = " + to_toml(waiver.reason));
+  }
+
   void write(const ProbeSpec& spec, const PlannedProbe& probe) {
     m_page.blank();
     line(std::format("[probes.{}]", spec.id), spec.origin.text());
@@ -153,7 +163,9 @@ int check_plugin(Options options) {
       }
     }
   }
-  if (print_problems(problems)) return exit_usage;
+  const int status = print_problems(problems) ? exit_usage : exit_pass;
+  if (options.format == "json") return print(check_json(plugin, problems), status);
+  if (status != exit_pass) return status;
   Page page({});
   page.rest(std::format("Plugin {} is valid: {}, {}.", descriptor.name,
                         count_of(descriptor.params.size(), "parameter"),
@@ -165,8 +177,11 @@ int check_plugin(Options options) {
 
 int dry_run_command(const Options& options) {
   Problems problems;
-  const auto [profile, plan] = set_up(options, problems);
-  if (print_problems(problems)) return exit_usage;
+  const Setup setup = set_up(options, problems);
+  const auto& [profile, plan] = setup;
+  const int status = print_problems(problems) ? exit_usage : exit_pass;
+  if (options.format == "json") return print(check_json(setup, problems), status);
+  if (status != exit_pass) return status;
   Page page(terminal_at(STDOUT_FILENO));
   page.rest(std::format("Profile {} would run, in this order:", profile.name));
   write_order(page, plan, "");
@@ -176,13 +191,20 @@ int dry_run_command(const Options& options) {
 int check_command(const Options& options) {
   if (options.profile.ends_with(".so")) return check_plugin(options);
   Problems problems;
-  const auto [profile, plan] = set_up(options, problems);
+  const Setup setup = set_up(options, problems);
+  const auto& [profile, plan] = setup;
   for (const auto& probe : plan.probes) {
     if (!probe.settings.enabled || probe.plugin->error.empty()) continue;
     problems.add(std::ranges::find(profile.probes, probe.id, &ProbeSpec::id)->origin,
                  std::format("cannot load {}: {}", probe.plugin->path, probe.plugin->error));
   }
-  if (print_problems(problems)) return exit_usage;
+  for (const auto& [waiver, origin] : profile.waivers) {
+    for (const auto& expired : expired_waivers({waiver}))
+      log_notice(origin.text() + ": " + expired);
+  }
+  const int status = print_problems(problems) ? exit_usage : exit_pass;
+  if (options.format == "json") return print(check_json(setup, problems), status);
+  if (status != exit_pass) return status;
   Page page({.colour = terminal_at(STDOUT_FILENO).colour});
   MergedWriter(page).write(profile, plan);
   page.blank().rest("# The profile is valid. Order:");

@@ -1,6 +1,7 @@
 #include "cli/options.hpp"
 
 #include <CLI/CLI.hpp>
+#include <format>
 #include <iostream>
 
 #include "cli/output.hpp"
@@ -20,11 +21,15 @@ CLI::Option* add_repeated(CLI::App& app, const std::string& name, Strings& value
 
 void add_flags(CLI::App& app, Options& options) {
   Strings format_names;
-  for (const auto& format : formats()) format_names.emplace_back(format.name);
+  for (const auto& format : formats()) {
+    if (format.name != bundle_format) format_names.emplace_back(format.name);
+  }
 
   app.option_defaults()->take_last();
   app.add_option("--profile", options.profile, "The profile to run (default: default)")
       ->type_name("NAME|FILE");
+  add_repeated(app, "--plugin", options.plugins, "FILE.so",
+               "Run this plugin and what it needs; with --profile, add it to that");
   add_repeated(app, "--only", options.only, "IDS",
                "Run these probes and what they need; takes commas and globs");
   add_repeated(app, "--disable", options.disable, "IDS", "Switch these probes off");
@@ -36,7 +41,8 @@ void add_flags(CLI::App& app, Options& options) {
   app.add_option("--format", options.format, "What stdout gets: " + join(format_names, ", "))
       ->type_name("FMT");
   add_repeated(app, "--output", options.outputs, "FILE",
-               "Also write the report here, in the format of the extension; %h is the host");
+               "Also write the report here, in the format of the extension; %h is the host, and "
+               ".tar.gz is a bundle for a ticket");
   app.add_flag("--redact", options.redact,
                "Hide secrets, host names, UUIDs, serials, addresses and home folders");
   app.add_option("--jobs", options.jobs, "Run at most N probes at once (default: 8)")
@@ -89,11 +95,87 @@ void add_commands(CLI::App& app, Options& options) {
       ->add_option("--max-age", options.max_age,
                    "In a fleet, an older report is stale and no pass (default: 24h; 0 is no limit)")
       ->type_name("DURATION");
+  report
+      ->add_option(
+          "--slow-below", options.slow_below,
+          "In a fleet, name the nodes with a rate below this share of the median (default: 90%)")
+      ->type_name("PERCENT");
+  auto* diff = add(Command::diff, "diff", "Show what changed between two reports, or two folders");
+  diff->add_option("OLD_NEW", options.files, "The old report or folder, and then the new one")
+      ->required()
+      ->expected(2)
+      ->option_text(" ");
+  diff->add_option("--noise", options.noise, "A rate that moved by less is the same (default: 10%)")
+      ->type_name("PERCENT");
+  diff->footer("Exit status: 0 no difference, 1 some, 2 bad usage.");
   auto* scaffold = add(Command::new_plugin, "new-plugin", "Write a working plugin project");
   scaffold->add_option("NAME", options.subject, "Lower-case letters, digits, - and _")->required();
   scaffold->add_option("DIR", options.folder, "A new or empty folder (default: NAME)");
   scaffold->add_flag("--c", options.in_c, "In C rather than C++");
   app.require_subcommand(0, 1);
+}
+
+/// What a command takes of a run's flags and formats. The other flags are accepted and ignored, as
+/// released scripts expect.
+struct Uses {
+  Strings flags;
+  Strings formats;  // empty for all
+};
+
+std::optional<Uses> uses_of(const std::string& command) {
+  const std::map<std::string, Uses> all{
+      {"list", {.flags = {"--profile", "--plugin-dir"}, .formats = {"text", "json"}}},
+      {"check",
+       {.flags = {"--plugin", "--only", "--disable", "--set", "--plugin-dir", "--gpus", "--timeout",
+                  "--strict-ownership"},
+        .formats = {"text", "json"}}},
+      {"explain",
+       {.flags = {"--profile", "--plugin-dir"}, .formats = {"text", "json", "markdown"}}},
+      {"triage",
+       {.flags = {"--profile", "--disable", "--set", "--plugin-dir", "--gpus", "--output",
+                  "--redact", "--timeout", "--lock-wait", "--strict-ownership", "--verbose"}}},
+      {"report", {.flags = {"--output", "--redact", "--verbose"}}},
+      {"diff", {.flags = {"--output"}, .formats = {"text", "json", "markdown"}}},
+      {"new-plugin", {.formats = {"text"}}}};
+  return all.contains(command) ? std::optional(all.at(command)) : std::nullopt;
+}
+
+std::string command_of(const CLI::App& app) {
+  return app.get_subcommands().empty() ? "" : app.get_subcommands().front()->get_name();
+}
+
+void hide_other_flags(CLI::App& app) {
+  const auto uses = uses_of(command_of(app));
+  if (!uses) return;
+  for (auto* option : app.get_options()) {
+    if (option->get_name() == "--format" && uses->formats.size() != 1) {
+      if (!uses->formats.empty())
+        option->description("What stdout gets: " + join(uses->formats, ", "));
+    } else if (!contains(uses->flags, option->get_name())) {
+      option->group("");
+    } else if (option->get_name() == "--output" && !uses->formats.empty()) {
+      option->description("Also write it here, in the format of the extension");
+    }
+  }
+}
+
+/// Empty unless a format or a file is asked for that the command would not give.
+std::string unserved_output(const Options& options, std::string command) {
+  auto uses = uses_of(command);
+  if (!uses && (options.dry_run || !options.foreground.empty())) {
+    command = options.dry_run ? "--dry-run" : "--foreground";
+    uses = {.flags = {"--output"},
+            .formats = options.dry_run ? Strings{"text", "json"} : Strings{"text"}};
+  }
+  if (!uses) return {};
+  if (!uses->formats.empty() && !contains(uses->formats, options.format))
+    return std::format("{} has no format '{}'; it gives {}", command, options.format,
+                       join(uses->formats, ", "));
+  if (!options.outputs.empty() && !contains(uses->flags, "--output"))
+    return command + " takes no --output; it writes to stdout";
+  if (options.redact && options.command == Command::diff)
+    return "diff takes no --redact; redact the two reports first";
+  return {};
 }
 
 std::string unexpected_argument(const CLI::App& app, const std::string& argument) {
@@ -126,8 +208,12 @@ std::expected<Options, int> parse_options(int argc, const char* const* argv) {
     app.parse(argc, argv);
     if (const Strings extra = app.remaining(true); !extra.empty()) {
       mistake = unexpected_argument(app, extra.front());
+    } else {
+      mistake = unserved_output(options, command_of(app));
     }
+    options.names_profile = app.count("--profile") > 0 || options.profile != Options().profile;
   } catch (const CLI::Success& request) {
+    hide_other_flags(app);
     return std::unexpected(app.exit(request));
   } catch (const CLI::ParseError& error) {
     mistake = error.what();

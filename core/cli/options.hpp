@@ -10,17 +10,21 @@
 
 namespace host {
 
-enum class Command : std::uint8_t { run, list, check, explain, new_plugin, triage, report };
+enum class Command : std::uint8_t { run, list, check, explain, new_plugin, triage, report, diff };
 
 struct Options {
   Command command = Command::run;
   std::string subject;  // of list, explain or new-plugin
-  Strings files;        // of report or triage
+  Strings files;        // of report, diff or triage
   Strings expect;
   std::optional<std::string> max_age;
+  std::optional<std::string> slow_below;
+  std::string noise = "10%";
   std::string folder;
   std::string foreground;
   std::string profile = "default";
+  bool names_profile = false;
+  Strings plugins;
   Strings only;
   Strings disable;
   Strings sets;

@@ -28,6 +28,14 @@ std::string path_for(std::string_view pattern, std::string host) {
   return path;
 }
 
+/// A folder that is missing is not made yet, since another mistake may still stop the run.
+std::expected<void, std::string> check_output(std::string path) {
+  while (path.contains('/') && path.rfind('/') > 0 &&
+         access(path.substr(0, path.rfind('/')).c_str(), F_OK) != 0 && errno == ENOENT)
+    path.resize(path.rfind('/'));
+  return check_replaceable(path);
+}
+
 /// This process's variables and those that the probes were given, as "NAME=VALUE".
 Strings variables_of(const Options& options) {
   Strings variables = options.probe_variables;
@@ -47,10 +55,12 @@ void check_destinations(const Options& options, Problems& problems) {
   Strings names;
   Strings extensions;
   for (const auto& format : formats()) {
-    names.emplace_back(format.name);
+    if (format.name != bundle_format) names.emplace_back(format.name);
     extensions.emplace_back(format.extension);
   }
-  if (format_named(options.format) == nullptr) {
+  if (options.format == bundle_format) {
+    problems.add({"--format"}, "a bundle needs a file, as in --output ticket.tar.gz");
+  } else if (format_named(options.format) == nullptr) {
     problems.add({"--format"},
                  std::format("no format '{}'{}", options.format, suggest(options.format, names)));
   }
@@ -58,7 +68,7 @@ void check_destinations(const Options& options, Problems& problems) {
     if (format_for(path) == nullptr) {
       problems.add({"--output"}, std::format("the extension of '{}' names no format; use {}", path,
                                              join(extensions, ", ")));
-    } else if (const auto ready = check_replaceable(path_for(path, node_name())); !ready) {
+    } else if (const auto ready = check_output(path_for(path, node_name())); !ready) {
       problems.add({"--output"}, std::format("cannot write '{}': {}", path, ready.error()));
     }
   }
@@ -74,12 +84,18 @@ int usage_exit(const Options& options) {
   return options.format == "nagios" ? exit_inconclusive : exit_usage;
 }
 
+std::expected<void, std::string> write_output(const std::string& path, std::string_view bytes) {
+  return make_folders(path.substr(0, path.rfind('/') + 1) + ".").and_then([&] {
+    return replace_file(path, bytes);
+  });
+}
+
 bool write_files(const Report& report, const Options& options) {
   bool all_written = true;
   for (const auto& pattern : options.outputs) {
     const std::string path = path_for(pattern, report.host.name);
-    if (const auto written = replace_file(path, render(*format_for(pattern), report, options, {}));
-        !written) {
+    const auto written = write_output(path, render(*format_for(pattern), report, options, {}));
+    if (!written) {
       log_notice(std::format("cannot write {}: {}", path, written.error()));
       all_written = false;
     }

@@ -4,12 +4,15 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <format>
 
 #include "base/files.hpp"
 #include "base/log.hpp"
 #include "profile/keys.hpp"
 #include "profile/load.hpp"
+#include "profile/waivers.hpp"
 #include "report/formats.hpp"
+#include "run/assemble.hpp"
 #include "run/describe.hpp"
 
 namespace host {
@@ -18,10 +21,6 @@ namespace {
 constexpr std::size_t usual_pipe = std::size_t{64} << 10;
 constexpr std::size_t largest_pipe = std::size_t{1} << 20;  // without privileges
 
-std::string beside_executable(const char* relative) {
-  return real_path(directory_of(real_path("/proc/self/exe")) + "/" + relative);
-}
-
 Strings ids_from(const Strings& flags, const std::string& flag, Problems& problems) {
   Strings ids = split(join(flags, ","), ',');
   // An unset shell variable after --only must not quietly run everything.
@@ -29,7 +28,63 @@ Strings ids_from(const Strings& flags, const std::string& flag, Problems& proble
   return ids;
 }
 
+/// Adds a probe for each of these plugins, and for those that they need, unless the profile has
+/// one.
+void add_plugins(Strings names, const Origin& origin, const Strings& directories,
+                 const Describe& describe, Profile& profile) {
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    const bool is_path = names[i].contains('/') || names[i].ends_with(".so");
+    const std::string plugin = is_path ? resolve_path(names[i]) : names[i];
+    const Strings found = find_plugin(plugin, directories);
+    const Descriptor descriptor =
+        found.empty() ? Descriptor{} : describe({found[0]}).at(found[0])->descriptor;
+    const std::string id = descriptor.name.empty() ? stem_of(plugin) : descriptor.name;
+    if (is_path || !contains(profile.ids(), id))
+      profile.probe(id, origin).plugin = {.value = plugin, .origin = origin};
+    for (const auto& needed : descriptor.needs) {
+      if (!contains(names, needed) && !find_plugin(needed, directories).empty())
+        names.push_back(needed);
+    }
+  }
+}
+
+/// A profile may hold waivers for plugins that only other profiles run, so those are let be.
+void check_waivers(const Profile& profile, const Plan& plan, const Strings& directories,
+                   Problems& problems) {
+  for (const auto& [waiver, origin] : profile.waivers) {
+    const std::string plugin = waiver.code.substr(0, waiver.code.find('.'));
+    Strings codes;
+    bool is_planned = false;
+    for (const auto& probe : plan.probes) {
+      const Descriptor& descriptor = probe.plugin->descriptor;
+      is_planned = is_planned || descriptor.name == plugin;
+      if (descriptor.entry(waiver.code) != nullptr) codes.push_back(waiver.code);
+      for (const auto& entry : descriptor.catalogue) codes.push_back(entry.code);
+    }
+    const auto matches = [&](const std::string& code) {
+      return glob_matches(waiver.code, code) || glob_matches(waiver.code + ".*", code) ||
+             waiver.code.starts_with(code + ".");
+    };
+    if (waiver.code.empty() || std::ranges::any_of(codes, matches)) continue;
+    const auto whole = std::ranges::find_if(
+        codes, [&](const auto& code) { return code.ends_with("." + waiver.code); });
+    const std::string mistake = std::format(
+        "no finding has the code '{}'{}", waiver.code,
+        whole != codes.end() ? "; did you mean '" + *whole + "'?" : suggest(waiver.code, codes));
+    if (is_planned || (plugin == waiver.code && is_identifier(plugin) &&
+                       find_plugin(plugin, directories).empty())) {
+      problems.add(origin, mistake);
+    } else if (is_identifier(plugin) && find_plugin(plugin, directories).empty()) {
+      log_warning(std::format("{}: {}", origin.text(), mistake));
+    }
+  }
+}
+
 }  // namespace
+
+std::string beside_executable(const char* relative) {
+  return real_path(directory_of(real_path("/proc/self/exe")) + "/" + relative);
+}
 
 std::string shipped(const std::string& name) {
   return beside_executable(PROBEHOST_DATA_FROM_BIN) + "/" + name;
@@ -62,20 +117,31 @@ Setup set_up(const Options& options, Problems& problems) {
   const Origin origin{options.command == Command::check ? "check" : "--profile"};
   // The profile may be a pipe. A mistake in the limit is reported with the profile's own.
   const Millis limit = parse_duration(options.timeout.value_or("")).value_or(never);
-  Profile profile = load_profile({options.profile, origin}, profile_directories(), problems,
-                                 {.ownership = options.ownership, .deadline = began + limit});
-  for (const auto& assignment : options.sets) apply_set(assignment, profile, problems);
+  Profile profile{.name = "none"};
+  if (options.plugins.empty() || options.names_profile) {
+    profile = load_profile({options.profile, origin}, profile_directories(), problems,
+                           {.ownership = options.ownership, .deadline = began + limit});
+  }
   if (options.timeout) apply_timeout(*options.timeout, profile, problems);
+  const Millis deadline = began + value_or(profile.timeout, never);
+  const auto describe = [&](const Strings& paths) {
+    return describe_plugins(paths, options.ownership, deadline);
+  };
 
   PlanRequest request{.plugin_dirs = plugin_directories(options, profile, problems),
                       .only = ids_from(options.only, "--only", problems),
                       .disable = ids_from(options.disable, "--disable", problems)};
   if (options.gpus) request.common_params["gpus"] = {*options.gpus, {"--gpus"}};
-  const Millis deadline = began + value_or(profile.timeout, never);
-  const auto describe = [&](const Strings& paths) {
-    return describe_plugins(paths, options.ownership, deadline);
-  };
+  add_plugins(options.plugins, {"--plugin"}, request.plugin_dirs, describe, profile);
+  for (const auto& id : request.only) {
+    if (is_identifier(id) && !contains(profile.ids(), id) &&
+        !find_plugin(id, options.plugin_dirs).empty())
+      add_plugins({id}, {"--only"}, request.plugin_dirs, describe, profile);
+  }
+  for (const auto& assignment : options.sets) apply_set(assignment, profile, problems);
   Plan plan = make_plan(profile, request, describe, problems);
+  if (profile.complete) check_waivers(profile, plan, request.plugin_dirs, problems);
+  plan.waivers = waivers_for(profile, node_name());
   plan.deadline = std::min(deadline, never);
   plan.strict_ownership = options.ownership == Ownership::strict;
   return {.profile = std::move(profile), .plan = std::move(plan)};

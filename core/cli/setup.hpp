@@ -8,6 +8,7 @@
 
 namespace host {
 
+std::string beside_executable(const char* relative);
 /// Where named profiles are looked up, first to last.
 Strings profile_directories();
 /// A file or folder of this install's share/probehost.

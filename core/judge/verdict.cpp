@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <format>
 
+#include "judge/waivers.hpp"
+
 namespace host {
 namespace {
 
@@ -27,6 +29,18 @@ std::string parts_left_out(const Report& report) {
                      more > 0 ? std::format("; and {} more", more) : "");
 }
 
+std::string waivers_used(const Report& report) {
+  std::size_t waived = 0;
+  for (const auto& probe : report.probes) {
+    for (const auto& finding : probe.findings) waived += finding.waived ? 1 : 0;
+  }
+  Strings sentences = expired_waivers(report.waivers);
+  if (waived > 0)
+    sentences.insert(sentences.begin(),
+                     count_of(waived, "finding") + (waived > 1 ? " are waived." : " is waived."));
+  return sentences.empty() ? "" : " " + join(sentences, " ");
+}
+
 void set_verdict(Report& report, const std::vector<ProbeFinding>& roots) {
   const auto set = [&](Verdict verdict, std::string summary) {
     report.verdict = verdict;
@@ -45,14 +59,14 @@ void set_verdict(Report& report, const std::vector<ProbeFinding>& roots) {
   } else if (const auto* broken = first_with(report, Status::error)) {
     set(Verdict::inconclusive, reason_of(*broken));
   } else if (const auto* warned = first_with(report, Status::warn)) {
-    set(Verdict::warn, reason_of(*warned) + parts_left_out(report));
+    set(Verdict::warn, reason_of(*warned) + waivers_used(report) + parts_left_out(report));
   } else if (count(Status::pass) == 0) {
     set(Verdict::inconclusive, "No probe applied to this node, so nothing was checked.");
   } else {
     const auto skipped = count(Status::skip);
     set(Verdict::pass, std::format("{} passed{}.{}", count_of(count(Status::pass), "probe"),
                                    skipped > 0 ? std::format(" and {} did not apply", skipped) : "",
-                                   parts_left_out(report)));
+                                   waivers_used(report) + parts_left_out(report)));
   }
 }
 

@@ -51,8 +51,11 @@ struct Descriptor {
   bool starts_early = false;  // see draft/overlap.h
   bool reads_jobs = false;    // see draft/triage.h
 
+  /// A code may go on after its entry's, with a dot and a name.
   [[nodiscard]] const CatalogueEntry* entry(std::string_view code) const {
-    const auto found = std::ranges::find(catalogue, code, &CatalogueEntry::code);
+    auto found = std::ranges::find(catalogue, code, &CatalogueEntry::code);
+    if (found == catalogue.end())
+      found = std::ranges::find(catalogue, code.substr(0, code.rfind('.')), &CatalogueEntry::code);
     return found == catalogue.end() ? nullptr : &*found;
   }
   [[nodiscard]] const ParamSpec* param(std::string_view param_name) const {

@@ -51,9 +51,13 @@ struct nlohmann::adl_serializer<host::Value> {
 // NOLINTEND(bugprone-macro-parentheses)
 
 namespace host {
+HOST_JSON(Waiver, code, hosts, gpus, until, reason, expired)
+HOST_JSON(Waived, severity, until, reason)
 HOST_JSON(Finding, id, code, severity, scope, confidence, summary, evidence, fix, subjects,
-          caused_by)
+          caused_by, waived)
 HOST_JSON(Metric, name, value, unit, labels)
+HOST_JSON(ProbeSettings, plugin, enabled, needs, after, locks, timeout_ms, required, on_fail, env,
+          params)
 HOST_JSON(Culprit, rank, host, gpu, what, confidence, evidence)
 HOST_JSON(LikelyCause, code, title, scope, fix)
 HOST_JSON(Triage, log, line_number, line, code, title, scope, causes, probes, outcome, conclusion,

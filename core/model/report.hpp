@@ -10,6 +10,22 @@
 
 namespace host {
 
+/// A site's acceptance of a known fault.
+struct Waiver {
+  std::string code;  // a glob
+  std::string hosts;
+  Strings gpus;
+  std::string until;  // its last day, as 2027-02-01
+  std::string reason;
+  bool expired = false;
+};
+
+struct Waived {
+  Severity severity = Severity::fail;  // what the finding had
+  std::string until;
+  std::string reason;
+};
+
 struct Finding {
   std::string id;
   std::string code;
@@ -23,6 +39,8 @@ struct Finding {
   Strings subjects;
   /// A code as the probe reported it; a finding's id once the report is concluded.
   std::optional<std::string> caused_by;
+  /// If it is set, the severity is `info`.
+  std::optional<Waived> waived;
 };
 
 struct Metric {
@@ -67,7 +85,7 @@ struct ProbeResult {
   /// It left a part of the node out, or it was stopped, stalled, crashed or gave up, perhaps after
   /// findings that decide its status. A saved report records this in `untested`.
   bool incomplete = false;
-  /// Those of `not_covered` that are such parts. They are not saved.
+  /// Those of `not_covered` that are such parts.
   Strings left_out;
 };
 
@@ -147,6 +165,8 @@ struct Report {
   std::string cut_short;  // why the run ended early, if it did
   std::map<std::string, Labels> subjects;
   std::vector<ProbeResult> probes;
+  /// Those for this host.
+  std::vector<Waiver> waivers;
   MergedProfile merged_profile;
   std::optional<Triage> triage;
 };

@@ -7,13 +7,12 @@ namespace host {
 HOST_JSON(TimeSeries, name, unit, labels, times_ms, values)
 HOST_JSON(StepTime, name, start_ms)
 HOST_JSON(ProbeResult, id, plugin, plugin_version, status, reason, summary, start_ms, duration_ms,
-          blocked_by, not_covered, findings, facts, metrics, series, steps, output, unkillable_pids)
-HOST_JSON(ProbeSettings, plugin, enabled, needs, after, locks, timeout_ms, required, on_fail, env,
-          params)
+          blocked_by, not_covered, left_out, findings, facts, metrics, series, steps, output,
+          unkillable_pids)
 HOST_JSON(MergedProfile, files, description, timeout_ms, probes)
 HOST_JSON(HostInfo, name, kernel, version)
 HOST_JSON(Report, schema, verdict, summary, root_causes, untested, host, profile, started_at,
-          duration_ms, cut_short, triage, subjects, probes, merged_profile)
+          duration_ms, cut_short, triage, subjects, waivers, probes, merged_profile)
 
 namespace {
 

@@ -26,6 +26,8 @@ struct PlannedProbe {
 /// Probes in an order that honours every dependency, and otherwise the profile's.
 struct Plan {
   std::vector<PlannedProbe> probes;
+  /// Those for this host.
+  std::vector<Waiver> waivers;
   Millis timeout = 0;  // zero without a limit
   /// When that limit passes. It counts from before the plugins were loaded.
   Millis deadline = never;

@@ -17,6 +17,22 @@ std::optional<Value> scalar_of(const toml::node& node) {
   return {};
 }
 
+std::string date_of(const toml::node& node) {
+  if (!node.is_date() && !node.is_date_time()) return {};
+  const toml::date date = node.is_date() ? node.as_date()->get() : node.as_date_time()->get().date;
+  return std::format("{:04}-{:02}-{:02}", date.year, date.month, date.day);
+}
+
+std::optional<Value> pairs_of(const toml::table& table) {
+  Strings pairs;
+  for (const auto& [key, child] : table) {
+    const auto item = scalar_of(child);
+    if (!item) return {};
+    pairs.push_back(std::format("{}={}", key.str(), to_text(*item)));
+  }
+  return pairs;
+}
+
 std::optional<Value> value_of(const toml::node& node) {
   const auto* array = node.as_array();
   if (array == nullptr) return scalar_of(node);
@@ -34,7 +50,17 @@ void convert(const toml::node& from, Node& to, int depth) {
   const auto* table = from.as_table();
   to.is_table = table != nullptr;
   if (table == nullptr) to.value = value_of(from);
-  if (table == nullptr || depth == deepest_table) return;
+  to.date = date_of(from);
+  if (table != nullptr && depth == deepest_table) to.value = pairs_of(*table);
+  if (depth == deepest_table) return;
+  if (from.is_array_of_tables()) {
+    for (const auto& item : *from.as_array()) {
+      const Origin origin{.source = to.origin.source,
+                          .line = static_cast<int>(item.source().begin.line)};
+      convert(item, to.children.emplace_back(Node{.key = to.key, .origin = origin}), depth + 1);
+    }
+  }
+  if (table == nullptr) return;
   for (const auto& [key, child] : *table) {
     const Origin origin{.source = to.origin.source,
                         .line = static_cast<int>(key.source().begin.line)};
@@ -66,6 +92,7 @@ std::string hint_for(std::string_view line) {
     if (!value.substr(at).starts_with(word)) return std::format("; write {} in lower case", word);
     if (value == word) return {};
   }
+  if (trim(line).starts_with("until")) return "; write the date as 2027-02-01";
   if (is_identifier(value) && value.find_first_not_of("0123456789") != std::string_view::npos)
     return std::format("; text needs quotes: \"{}\"", value);
   return {};

@@ -15,9 +15,12 @@ struct Node {
   std::string key;
   Origin origin;
   bool is_table = false;
-  std::vector<Node> children;  // of a table, in the order written
-  /// Empty for tables, and for what no key takes: dates, and arrays of tables or of arrays.
+  /// Of a table or of an array of tables, in the order written.
+  std::vector<Node> children;
+  /// Empty for dates, tables and arrays of tables or arrays. A parameter's table is a list of
+  /// "KEY=VALUE".
   std::optional<Value> value;
+  std::string date;  // as 2027-02-01
 };
 
 /// Parses a profile's bytes. A syntax error is added to `problems` and gives nothing.

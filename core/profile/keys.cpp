@@ -4,6 +4,7 @@
 
 #include "base/files.hpp"
 #include "profile/convert.hpp"
+#include "profile/waivers.hpp"
 
 namespace host {
 namespace {
@@ -12,8 +13,8 @@ constexpr std::int64_t current_schema = 1;
 constexpr std::size_t most_probes = 10'000;
 
 Strings top_keys() {
-  return {"schema",     "description", "extends", "remove",
-          "share_node", "plugin_dirs", "timeout", "probes"};
+  return {"schema",      "description", "extends", "remove", "share_node",
+          "plugin_dirs", "timeout",     "probes",  "waivers"};
 }
 
 Strings probe_keys() {
@@ -64,6 +65,8 @@ class Reader {
       read(node, {.type = ParamType::boolean}, profile.share_node);
     } else if (node.key == "plugin_dirs") {
       plugin_dirs(node, profile);
+    } else if (node.key == "waivers") {
+      read_waivers(node, profile, m_problems);
     } else if (node.key == "probes") {
       if (!is_table(node)) return;
       if (node.children.size() > most_probes) return too_many_probes(node);

@@ -7,7 +7,7 @@
 
 #include "base/problems.hpp"
 #include "base/units.hpp"
-#include "model/value.hpp"
+#include "model/report.hpp"
 
 namespace host {
 
@@ -53,6 +53,7 @@ struct Profile {
   Optional<bool> share_node;
   Strings plugin_dirs;            // absolute; those of the last file first
   std::vector<ProbeSpec> probes;  // in the order first written
+  std::vector<Setting<Waiver>> waivers;
 
   [[nodiscard]] Strings ids() const {
     Strings list;

@@ -4,6 +4,8 @@
 #include <format>
 
 #include "judge/verdict.hpp"
+#include "judge/waivers.hpp"
+#include "model/inventory.hpp"
 #include "report/markup.hpp"
 
 namespace host {
@@ -19,6 +21,31 @@ std::string subject_text(const Report& report, const std::string& id) {
     if (value != id) labels.push_back(key == "name" ? value : std::format("{} {}", key, value));
   }
   return labels.empty() ? id : std::format("{} ({})", id, join(labels, ", "));
+}
+
+/// One or two parts are described, and more are only named.
+Strings subjects_text(const Report& report, const Strings& ids) {
+  constexpr std::size_t most_described = 2;
+  Strings lines;
+  std::vector<Part> parts;
+  for (const auto& id : ids) {
+    const auto part = part_of(report, id);
+    part&& report.subjects.at(id).contains("kind") ? parts.push_back(*part)
+                                                   : lines.push_back(subject_text(report, id));
+  }
+  if (parts.size() > most_described) {
+    lines.push_back(titles_of(parts));
+    return lines;
+  }
+  for (const auto& part : parts) {
+    Strings details{part.model, part.place == part.name ? "" : part.place,
+                    part.serial.empty() ? "" : "serial: " + part.serial};
+    // An id that only repeats the name says nothing.
+    if (part.id != part.id.substr(0, part.id.find('-') + 1) + part.name) details.push_back(part.id);
+    std::erase(details, "");
+    lines.push_back(part.title() + (details.empty() ? "" : " (" + join(details, ", ") + ")"));
+  }
+  return lines;
 }
 
 std::string code_of(const Report& report, const std::string& id) {
@@ -55,19 +82,29 @@ void add_culprits(const std::vector<Culprit>& culprits, Fields& fields) {
   if (!others.empty()) fields.push_back({"culprit", {"Further ranks: " + join(others, ", ")}});
 }
 
-std::string as_list(const Fields& fields) {
+std::string markdown_table(const std::vector<Strings>& rows) {
   std::string text;
-  for (const auto& [name, lines] : fields) {
-    text += std::format("- **{}:**", name);
-    // The label keeps a line from being read as a heading or a list of its own.
-    for (const auto& line : lines)
-      text += std::format("{}{}", &line == &lines.front() ? " " : "<br>", markdown_text(line));
+  for (const auto& row : rows) {
+    const bool is_heading = text.empty();
+    text += is_heading ? "\n|" : "|";
+    for (const auto& cell : row) text += std::format(" {} |", markdown_text(cell));
     text += '\n';
+    if (is_heading) text += std::format("|{}|\n", join(Strings(row.size(), "---"), "|"));
   }
   return text;
 }
 
+std::string as_list(const Fields& fields) {
+  std::string text;
+  for (const auto& [name, lines] : fields) text += markdown_item(name, lines);
+  return text;
+}
+
 }  // namespace
+
+std::string_view standing_of(const Finding& finding) {
+  return finding.waived ? "waived" : name_of(finding.severity);
+}
 
 std::vector<const Finding*> findings_in_order(const Report& report) {
   std::vector<const Finding*> findings;
@@ -81,18 +118,17 @@ std::vector<const Finding*> findings_in_order(const Report& report) {
 }
 
 Fields fields_of(const Report& report, const Finding& finding) {
-  Strings subjects;
-  for (const auto& id : finding.subjects) subjects.push_back(subject_text(report, id));
   return without_blanks(
       {{"code",
         {std::format("{} ({}, scope {})", finding.code, name_of(finding.confidence),
                      name_of(finding.scope.value_or(Scope::node)))}},
-       {"on", subjects},
+       {"waived", {finding.waived ? terms_of(*finding.waived) : ""}},
+       {"on", subjects_text(report, finding.subjects)},
        {"seen", finding.evidence},
        {finding.caused_by ? "from" : "fix",
         finding.caused_by
             ? Strings{code_of(report, *finding.caused_by) + ", which is the one to fix"}
-            : split(finding.fix, '\n')}});
+            : lines_of(finding.fix)}});
 }
 
 Fields fields_of(const Triage& triage) {
@@ -113,7 +149,7 @@ Fields fields_of(const Triage& triage) {
   fields.emplace_back("note", triage.warnings);
   // A finding that was reproduced, or that fails the node, is shown with its own fix.
   const bool advises = triage.outcome != "reproduced" && triage.outcome != "other-fault";
-  Strings advice = advises ? split(triage.advice, '\n') : Strings{};
+  Strings advice = advises ? lines_of(triage.advice) : Strings{};
   for (std::size_t place = 0; const auto& cause : triage.likely_causes) {
     if (place > 0 && triage.outcome == "reproduced") break;
     std::string title = cause.title;
@@ -121,7 +157,7 @@ Fields fields_of(const Triage& triage) {
       title.replace(0, triage.title.size(), "As the error says.");
     fields.push_back({std::format("cause {}", ++place),
                       {std::format("{} ({}, scope {})", title, cause.code, name_of(cause.scope))}});
-    for (auto& line : split(cause.fix, '\n')) {
+    for (auto& line : lines_of(cause.fix)) {
       std::erase(advice, line);
       fields.back().second.push_back(std::move(line));
     }
@@ -145,10 +181,11 @@ std::string render_markdown(const Report& report) {
                 {std::format("profile {}, at {}, in {}; probehost {}, kernel {}", report.profile,
                              report.started_at, format_elapsed(report.duration_ms),
                              report.host.version, report.host.kernel)}}});
-  text += as_list(without_blanks({{"verdict", {attribution(report)}}}));
+  text += as_list(without_blanks(
+      {{"verdict", {attribution(report)}}, {"waivers", expired_waivers(report.waivers)}}));
   if (report.triage) text += "\n### The job's log\n\n" + as_list(fields_of(*report.triage));
   for (const auto* finding : findings_in_order(report)) {
-    text += std::format("\n### {}: {}\n\n{}", name_of(finding->severity),
+    text += std::format("\n### {}: {}\n\n{}", standing_of(*finding),
                         markdown_text(finding->summary), as_list(fields_of(report, *finding)));
   }
   if (report.probes.empty()) return text;
@@ -158,10 +195,11 @@ std::string render_markdown(const Report& report) {
     text += std::format("| {} | {} | {} |\n", markdown_text(probe.id), name_of(probe.status),
                         markdown_text(probe.reason.empty() ? probe.summary : probe.reason));
     for (const auto& gap : probe.not_covered) details[0].second.push_back(gap);
-    for (const auto& [name, value] : probe.facts)
-      details[1].second.push_back(name + " = " + to_text(value));
+    for (const auto& [name, value] : probe.facts) {
+      if (!is_log(name)) details[1].second.push_back(name + " = " + to_text(value));
+    }
   }
-  return text + "\n" + as_list(without_blanks(details));
+  return text + "\n" + as_list(without_blanks(details)) + markdown_table(inventory_table(report));
 }
 
 }  // namespace host

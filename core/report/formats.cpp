@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/report_json.hpp"
+#include "report/bundle.hpp"
 #include "report/documents.hpp"
 #include "report/monitoring.hpp"
 #include "report/text.hpp"
@@ -17,10 +18,7 @@ std::string plain(const Report& report, const Rendering& /*how*/) {
 }
 
 constexpr auto all_formats = std::to_array<Format>({
-    {.name = "text",
-     .extension = ".txt",
-     .render = [](const Report& report,
-                  const Rendering& how) { return render_text(report, how.terminal, how.verbose); }},
+    {.name = "text", .extension = ".txt", .render = render_text},
     {.name = "json", .extension = ".json", .render = plain<render_json>},
     {.name = "tsv", .extension = ".tsv", .render = plain<render_tsv>},
     {.name = "markdown", .extension = ".md", .render = plain<render_markdown>},
@@ -32,6 +30,7 @@ constexpr auto all_formats = std::to_array<Format>({
      .render = plain<render_nagios>,
      .exit_code = nagios_exit_code},
     {.name = "npd", .extension = ".npd", .render = plain<render_npd>, .exit_code = npd_exit_code},
+    {.name = bundle_format, .extension = ".tar.gz", .render = plain<render_bundle>},
 });
 
 const Format* find_format(const auto& matches) {

@@ -17,6 +17,7 @@ inline constexpr int exit_inconclusive = 3;
 struct Rendering {
   Terminal terminal;
   bool verbose = false;
+  bool with_inventory = false;
 };
 
 int exit_code(Verdict verdict);
@@ -30,6 +31,9 @@ struct Format {
     return only_read_a_log ? exit_pass : host::exit_code(report.verdict);
   };
 };
+
+/// Only a file can take this one.
+inline constexpr std::string_view bundle_format = "bundle";
 
 std::span<const Format> formats();
 const Format* format_named(std::string_view name);

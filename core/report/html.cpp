@@ -1,6 +1,8 @@
 #include <format>
 
 #include "judge/verdict.hpp"
+#include "judge/waivers.hpp"
+#include "model/inventory.hpp"
 #include "report/charts.hpp"
 #include "report/documents.hpp"
 #include "report/markup.hpp"
@@ -35,15 +37,21 @@ polyline { fill: none; stroke: var(--ink); stroke-width: 2 } .line1 polyline { s
 .timeline div { position: relative; height: 1.3em; background: #f0f1f4 }
 .timeline span { position: absolute; height: 100%; min-width: 1px; background: var(--ink) }
 .timeline span:nth-child(odd) { opacity: .6 }
+.waived { --ink: #7445b8 } pre { margin: .15em 0; padding: .15em .5em; background: #e8eaef; overflow-x: auto }
+dd { min-width: 0 } .wide { overflow-x: auto; margin-bottom: 1em; font-size: .85em } .wide td { white-space: nowrap }
 )";
 
-std::string definitions(const std::vector<std::pair<std::string, Strings>>& fields) {
-  std::string html = "<dl>";
-  for (const auto& [name, lines] : fields) {
-    html += std::format("<dt>{}<dd>", xml_text(name));
-    for (const auto& line : lines) html += std::format("<div>{}</div>", xml_text(line));
+std::string inventory(const Report& report) {
+  std::string html;
+  for (const auto& row : inventory_table(report)) {
+    const char* cell = html.empty() ? "<th>" : "<td>";
+    html += "<tr>";
+    for (const auto& text : row) html += cell + xml_text(text);
   }
-  return html + "</dl>";
+  std::vector<std::pair<std::string, Strings>> versions;
+  for (const auto& [name, version] : versions_of(report)) versions.push_back({name, {version}});
+  return std::format("<h2>Inventory</h2><div class=wide><table>{}</table></div>{}\n", html,
+                     html_definitions(versions));
 }
 
 std::string probe_table(const Report& report) {
@@ -60,26 +68,47 @@ std::string probe_table(const Report& report) {
 
 }  // namespace
 
-std::string render_html(const Report& report) {
-  std::string html = std::format(
+std::string html_definitions(const std::vector<std::pair<std::string, Strings>>& fields) {
+  std::string html = "<dl>";
+  for (const auto& [name, lines] : fields) {
+    html += std::format("<dt>{}<dd>", xml_text(name));
+    for (const auto& line : lines) {
+      html += is_command(line) ? std::format("<pre>{}</pre>", xml_text(trim(line)))
+                               : std::format("<div>{}</div>", xml_text(line));
+    }
+  }
+  return html + "</dl>";
+}
+
+std::string html_head(const std::string& title, std::string_view more) {
+  return std::format(
       "<!doctype html>\n<html lang=en><meta charset=utf-8><meta name=viewport "
       "content='width=device-width'>"
       "<meta http-equiv=Content-Security-Policy content=\"default-src 'none'; style-src "
       "'unsafe-inline'\">"
-      "<title>probehost: {0} on {1}</title><style>{2}</style>\n<h1 class={0}><b>{0}</b> {3}</h1>"
-      "<div class=quiet>{1}, profile {4}, at {5}, in {6}; probehost {7}</div>\n",
-      name_of(report.verdict), xml_text(report.host.name), style, xml_text(report.summary),
+      "<title>probehost: {}</title><style>{}{}</style>\n",
+      xml_text(title), style, more);
+}
+
+std::string render_html(const Report& report) {
+  std::string html = html_head(std::format("{} on {}", name_of(report.verdict), report.host.name));
+  html += std::format(
+      "<h1 class={0}><b>{0}</b> {2}</h1>"
+      "<div class=quiet>{1}, profile {3}, at {4}, in {5}; probehost {6}</div>\n",
+      name_of(report.verdict), xml_text(report.host.name), xml_text(report.summary),
       xml_text(report.profile), xml_text(report.started_at), format_elapsed(report.duration_ms),
       xml_text(report.host.version));
   if (const auto meaning = attribution(report); !meaning.empty())
     html += std::format("<p>{}</p>\n", xml_text(meaning));
+  for (const auto& expired : expired_waivers(report.waivers))
+    html += std::format("<p>{}</p>\n", xml_text(expired));
   if (report.triage)
     html += std::format("<section class=info><h3>The job's log</h3>{}</section>\n",
-                        definitions(fields_of(*report.triage)));
+                        html_definitions(fields_of(*report.triage)));
   for (const auto* finding : findings_in_order(report)) {
     html += std::format("<section class={0}><h3><b>{0}</b> {1}</h3>{2}</section>\n",
-                        name_of(finding->severity), xml_text(finding->summary),
-                        definitions(fields_of(report, *finding)));
+                        standing_of(*finding), xml_text(finding->summary),
+                        html_definitions(fields_of(report, *finding)));
   }
   if (report.probes.empty()) return html;
   html += "<h2>Probes</h2>" + probe_table(report);
@@ -88,10 +117,13 @@ std::string render_html(const Report& report) {
     const std::string figures = heat_maps(probe) + curves(probe) + plots(probe);
     if (!figures.empty())
       html += std::format("\n<h2>{}</h2><div class=figures>{}</div>", xml_text(probe.id), figures);
-    for (const auto& [name, value] : probe.facts) facts.push_back({name, {to_text(value)}});
+    for (const auto& [name, value] : probe.facts) {
+      const auto* lines = is_log(name) ? std::get_if<Strings>(&value) : nullptr;
+      facts.emplace_back(name, lines != nullptr ? *lines : Strings{to_text(value)});
+    }
   }
-  return html + std::format("\n<h2>Timeline</h2>{}\n<h2>Facts</h2>{}\n", timeline(report),
-                            definitions(facts));
+  return html + std::format("\n<h2>Timeline</h2>{}\n{}<h2>Facts</h2>{}\n", timeline(report),
+                            inventory(report), html_definitions(facts));
 }
 
 }  // namespace host

@@ -1,5 +1,7 @@
 #include <format>
 
+#include "judge/waivers.hpp"
+#include "report/documents.hpp"
 #include "report/markup.hpp"
 #include "report/monitoring.hpp"
 
@@ -11,9 +13,10 @@ double seconds(Millis time) { return static_cast<double>(time) / 1000; }
 std::string details_of(const ProbeResult& probe) {
   std::string text;
   for (const auto& finding : probe.findings) {
-    text += std::format("{} {} (scope {}, {}): {}\n", name_of(finding.severity), finding.code,
+    text += std::format("{} {} (scope {}, {}): {}\n", standing_of(finding), finding.code,
                         name_of(finding.scope.value_or(Scope::node)), name_of(finding.confidence),
                         finding.summary);
+    if (finding.waived) text += std::format("  waived {}\n", terms_of(*finding.waived));
     for (const auto& line : finding.evidence) text += std::format("  seen: {}\n", line);
     text += std::format("  fix: {}\n", finding.fix);
   }

@@ -23,6 +23,17 @@ std::string markdown_text(std::string_view text) {
   return result;
 }
 
+std::string markdown_item(std::string_view label, const Strings& lines) {
+  std::string text = std::format("- **{}:**", label);
+  // The label keeps a line from being read as a heading or a list of its own.
+  for (const auto& line : lines) {
+    text += &line == &lines.front() ? " " : "<br>";
+    text += is_command(line) && !line.contains('`') ? std::format("`{}`", printable(trim(line)))
+                                                    : markdown_text(line);
+  }
+  return text + '\n';
+}
+
 std::string xml_text(std::string_view text) {
   std::string result;
   for (const auto& line : std::views::split(text, '\n')) {

@@ -4,6 +4,7 @@
 #include <format>
 
 #include "judge/verdict.hpp"
+#include "judge/waivers.hpp"
 
 namespace host {
 namespace {
@@ -44,6 +45,13 @@ std::string render_nagios(const Report& report) {
                                  name_of(finding->scope.value_or(Scope::node)), finding->summary,
                                  finding->fix)) +
             '\n';
+  }
+  for (const auto& probe : report.probes) {
+    for (const auto& finding : probe.findings) {
+      if (finding.waived)
+        text += one_line(std::format("{} is waived {}", finding.code, terms_of(*finding.waived))) +
+                '\n';
+    }
   }
   return text;
 }

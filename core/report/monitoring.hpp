@@ -5,6 +5,23 @@
 
 namespace host {
 
+/// Gauges in Prometheus's text format. Their names gain "probehost_", and their labels `common`.
+class Exposition {
+ public:
+  explicit Exposition(Labels common) : m_common(std::move(common)) {}
+
+  void add(const std::string& name, std::string_view help, Labels labels, double value);
+  [[nodiscard]] std::string text() const;
+
+ private:
+  struct Family {
+    std::string_view help;
+    std::map<std::string, double> samples;
+  };
+  Labels m_common;
+  std::map<std::string, Family> m_families;
+};
+
 std::string render_junit(const Report& report);
 /// For node_exporter's textfile collector.
 std::string render_prometheus(const Report& report);

@@ -35,7 +35,8 @@ Terminal terminal_at(int fd) {
   winsize size{};
   ioctl(fd, TIOCGWINSZ, &size);
   return {.colour = environment("NO_COLOR").empty(),
-          .columns = size.ws_col > 0 ? size.ws_col : 100U};
+          .columns = size.ws_col > 0 ? size.ws_col : 100U,
+          .rows = size.ws_row > 0 ? size.ws_row : 24U};
 }
 
 Page& Page::cell(std::string_view text, Style style, std::size_t width) {
@@ -56,16 +57,25 @@ Page& Page::rest(std::string_view text, Style style) {
     const auto end = std::min(text.find('\n'), text.size());
     auto line = text.substr(0, end);
     if (line.ends_with('\r')) line.remove_suffix(1);
-    for (const auto& piece : wrap(printable(line), room)) {
-      if (!std::exchange(first, false)) {
-        m_text += '\n' + std::string(piece.empty() ? 0 : std::max<std::size_t>(indent, 2), ' ');
+    const std::string safe = printable(line);
+    const bool is_whole = is_command(safe);
+    for (const auto& piece : is_whole ? Strings{safe.substr(first ? 2 : 0)} : wrap(safe, room)) {
+      const std::size_t width = columns_of(piece);
+      std::size_t margin = std::max<std::size_t>(indent, 2);
+      if (is_whole && width > room)
+        margin = m_terminal.columns - std::min(width, m_terminal.columns);
+      if (!std::exchange(first, false) || (is_whole && width > room)) {
+        m_text += '\n' + std::string(piece.empty() ? 0 : margin, ' ');
+        ++m_rows;
       }
+      if (wraps && width > 0) m_rows += (margin + width - 1) / m_terminal.columns;
       paint(piece, style);
     }
     text.remove_prefix(std::min(end + 1, text.size()));
   }
   while (m_text.ends_with(' ')) m_text.pop_back();
   m_text += '\n';
+  ++m_rows;
   return *this;
 }
 

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <ctime>
 #include <format>
+#include <ranges>
 
 #include "judge/verdict.hpp"
+#include "model/inventory.hpp"
 #include "model/metric_units.hpp"
 #include "report/monitoring.hpp"
 
@@ -29,40 +31,6 @@ std::string quoted(std::string_view text) {
   return result + '"';
 }
 
-class Exposition {
- public:
-  explicit Exposition(std::string profile) : m_profile(std::move(profile)) {}
-
-  void add(const std::string& name, std::string_view help, Labels labels, double value) {
-    labels["profile"] = m_profile;
-    Strings pairs;
-    for (const auto& [key, text] : labels) {
-      if (!text.empty()) pairs.push_back(key + "=" + quoted(text));
-    }
-    auto& family = m_families["probehost_" + name];
-    family.help = help;
-    family.samples[join(pairs, ",")] = value;
-  }
-
-  [[nodiscard]] std::string text() const {
-    std::string text;
-    for (const auto& [name, family] : m_families) {
-      text += std::format("# HELP {0} {1}\n# TYPE {0} gauge\n", name, family.help);
-      for (const auto& [labels, value] : family.samples)
-        text += std::format("{}{{{}}} {}\n", name, labels, value);
-    }
-    return text;
-  }
-
- private:
-  struct Family {
-    std::string_view help;
-    std::map<std::string, double> samples;
-  };
-  std::string m_profile;
-  std::map<std::string, Family> m_families;
-};
-
 void add_metric(Exposition& all, const std::string& probe, const Metric& metric) {
   // Prometheus wants base units, named in a suffix. A unit without one goes into a label.
   const MetricUnit unit = metric_unit(metric.unit);
@@ -78,10 +46,53 @@ void add_metric(Exposition& all, const std::string& probe, const Metric& metric)
       "A probe's measurement.", labels, metric.value * unit.in_base_units);
 }
 
+void add_inventory(Exposition& all, const Report& report) {
+  for (const auto& row : inventory_table(report) | std::views::drop(1)) {
+    all.add("part_info", "1 for each part of the node.",
+            {{"part", row[0]},
+             {"model", row[1]},
+             {"serial", row[2]},
+             {"part_number", row[3]},
+             {"firmware", row[4]},
+             {"place", row[5]}},
+            1);
+  }
+  for (const auto& [name, version] : versions_of(report))
+    all.add("version_info", "1 for each version of software.",
+            {{"name", name}, {"version", version}}, 1);
+  for (const auto& waiver : report.waivers) {
+    all.add("waiver_expired", "1 for a waiver that no longer applies.",
+            {{"code", waiver.code}, {"until", waiver.until}, {"reason", waiver.reason}},
+            waiver.expired ? 1 : 0);
+  }
+}
+
 }  // namespace
 
+void Exposition::add(const std::string& name, std::string_view help, Labels labels, double value) {
+  labels.insert(m_common.begin(), m_common.end());
+  Strings pairs;
+  for (const auto& [key, text] : labels) {
+    if (!text.empty()) pairs.push_back(key + "=" + quoted(text));
+  }
+  auto& family = m_families["probehost_" + name];
+  family.help = help;
+  family.samples[join(pairs, ",")] = value;
+}
+
+std::string Exposition::text() const {
+  std::string text;
+  for (const auto& [name, family] : m_families) {
+    text += std::format("# HELP {0} {1}\n# TYPE {0} gauge\n", name, family.help);
+    for (const auto& [labels, value] : family.samples)
+      text += std::format("{}{{{}}} {}\n", name, labels, value);
+  }
+  return text;
+}
+
 std::string render_prometheus(const Report& report) {
-  Exposition all(report.profile);
+  Exposition all(Labels{{"profile", report.profile}});
+  add_inventory(all, report);
   for (const auto name : names_of(Verdict{})) {
     all.add("verdict", "1 for the verdict of the last run.", {{"verdict", std::string(name)}},
             name == name_of(report.verdict) ? 1 : 0);
@@ -103,7 +114,8 @@ std::string render_prometheus(const Report& report) {
                {"code", finding.code},
                {"severity", std::string(name_of(finding.severity))},
                {"scope", std::string(name_of(finding.scope.value_or(Scope::node)))},
-               {"cause", finding.caused_by ? "false" : "true"}},
+               {"cause", finding.caused_by ? "false" : "true"},
+               {"waived", finding.waived ? finding.waived->reason : ""}},
               1);
     }
     for (const auto& metric : probe.metrics) add_metric(all, probe.id, metric);

@@ -38,6 +38,10 @@ class Redactor {
       : m_secrets(secrets_of(report, variables)) {
     add("uuid", R"([0-9A-Fa-f]{8}(-[0-9A-Fa-f]{4}){3}-[0-9A-Fa-f]{12})");
     add("serial", R"((?i)\bserial([ _-]?(number|no\.?))?\s*[:=]\s*\K[\w-]{4,})");
+    for (const auto& [id, labels] : report.subjects) {
+      if (labels.contains("serial") && labels.at("serial").size() > 3)
+        add("serial", std::format(R"((?<![\w<-]){}(?!\w))", literal(labels.at("serial"))));
+    }
     // MAC, InfiniBand and IPv6 addresses, then IPv4. PCI addresses identify nobody and are kept.
     add("address",
         R"((?i)(?<![\w])(([0-9a-f]{1,4}:){1,6}(:[0-9a-f]{1,4}){1,6}|([0-9a-f]{1,4}:){3,19}[0-9a-f]{1,4})(?![\w:]|\.\d))");
@@ -144,8 +148,18 @@ Report redacted(Report report, const Strings& variables) {
     for (auto& metric : probe.metrics) hide(metric.labels);
     for (auto& series : probe.series) hide(series.labels);
     for (auto& step : probe.steps) hide(step.name);
-    for (auto& finding : probe.findings)
+    hide(probe.left_out);
+    for (auto& finding : probe.findings) {
       hide.all(finding.summary, finding.evidence, finding.fix, finding.subjects);
+      if (finding.waived) hide(finding.waived->reason);
+    }
+  }
+  for (auto& waiver : report.waivers) {
+    // Its lists may name other nodes and their parts, which no pattern knows.
+    if (!waiver.hosts.empty()) waiver.hosts = "<hosts>";
+    std::ranges::replace_if(
+        waiver.gpus, [](const std::string& name) { return name.size() > 3; }, "<part>");
+    hide(waiver.reason);
   }
   for (auto& [id, settings] : report.merged_profile.probes)
     hide.all(settings.plugin, settings.env, settings.params);

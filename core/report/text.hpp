@@ -1,12 +1,10 @@
 #pragma once
 
-#include "model/report.hpp"
-#include "report/page.hpp"
+#include "report/formats.hpp"
 
 namespace host {
 
-/// A line per probe, then the findings, and last the verdict with the first root cause and its fix.
-/// `verbose` adds facts, metrics and what probes printed.
-std::string render_text(const Report& report, Terminal terminal, bool verbose);
+/// For people. The verdict and its fix come last, and fit on the terminal's last screen.
+std::string render_text(const Report& report, const Rendering& how);
 
 }  // namespace host

@@ -5,6 +5,7 @@
 #include <array>
 
 #include "base/files.hpp"
+#include "judge/fixes.hpp"
 #include "judge/verdict.hpp"
 
 namespace host {
@@ -46,6 +47,9 @@ void assemble_report(Report& report, const Profile& profile, const Plan& plan,
     std::erase_if(settings.env, [&](const auto& variable) {
       return !any_glob_matches(plugin.reportable_env, variable.first);
     });
+  }
+  for (auto& probe : report.probes) {
+    for (auto& finding : probe.findings) complete_fix(report, finding);
   }
   conclude(report, explanations);
 }

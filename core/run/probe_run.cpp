@@ -1,8 +1,10 @@
 #include "run/probe_run.hpp"
 
 #include <format>
+#include <ranges>
 
 #include "base/log.hpp"
+#include "judge/waivers.hpp"
 
 namespace host {
 namespace {
@@ -59,6 +61,7 @@ bool ProbeRun::pump() {
   if (stalled_on_node(*ending)) report_stall();
   m_result.duration_ms = now() - m_started;
   m_result.output = m_child.output();
+  apply_waivers(m_report, m_result);
   set_status(*ending);
   return true;
 }
@@ -231,6 +234,13 @@ void ProbeRun::set_status(const Ending& ending) {
     set(Status::pass, "");
   }
   if (conclusion.outcome == Outcome::judged) m_result.summary = conclusion.text;
+  for (const auto& finding : std::views::reverse(m_result.findings)) {
+    if (!finding.waived) continue;
+    // The probe's own summary is written for a node without that fault.
+    m_result.summary = std::format("{} is waived {}", finding.code, terms_of(*finding.waived));
+    // A probe may give up after a failure, and that must not block others either.
+    if (m_result.status == Status::error) m_unblocks = true;
+  }
 }
 
 void apply_policy(const ProbeSettings& settings, ProbeResult& result) {

@@ -20,6 +20,7 @@ class Run {
         m_interrupts(interrupts),
         m_deadline(plan.deadline),
         m_scheduler(plan, options.jobs) {
+    m_report.waivers = plan.waivers;
     for (const auto& probe : plan.probes) {
       m_report.probes.push_back({.id = probe.id,
                                  .plugin = probe.settings.plugin,
@@ -164,8 +165,7 @@ class Run {
     auto& result = m_report.probes[index];
     apply_policy(m_plan.probes[index].settings, result);
     log_detail(std::format("{}: {} {}", result.id, name_of(result.status), result.reason));
-    m_scheduler.finish(index,
-                       unblocks && result.status == Status::fail ? Status::warn : result.status);
+    m_scheduler.finish(index, unblocks ? Status::warn : result.status);
     ++m_finished;
   }
 
@@ -219,8 +219,9 @@ message::Start start_message(const Plan& plan, const Report& report, std::size_t
   for (const auto ancestor : ancestors_of(plan, index)) {
     const auto& result = report.probes[ancestor];
     for (const auto& [name, value] : result.facts) start.facts[name] = value;
-    start.earlier_findings.insert(start.earlier_findings.end(), result.findings.begin(),
-                                  result.findings.end());
+    // A probe that knew of a waived fault might take its own for a symptom of it.
+    std::ranges::copy_if(result.findings, std::back_inserter(start.earlier_findings),
+                         [](const Finding& finding) { return !finding.waived; });
   }
   return start;
 }

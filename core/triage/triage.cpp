@@ -80,7 +80,7 @@ std::pair<const char*, std::string> outcome_without_run(const Triage& triage,
   if (!reading.no_run.empty()) return {"not-run", reading.no_run};
   if (triage.causes.empty() && !triage.code.empty() && triage.scope != Scope::node)
     return {"not-run", "No probe tests for that error."};
-  return {"not-run", std::format("To test this node{}: probehost --only {}",
+  return {"not-run", std::format("To test this node{}, run:\n  probehost --only {}",
                                  triage.code.empty() ? "" : " for it", join(triage.probes, ","))};
 }
 

@@ -8,6 +8,7 @@ PATH=/usr/local/bin:/usr/bin:/bin
 PROBEHOST=probehost
 PROFILE=default
 PROLOG_PROFILE=quick
+EPILOG_PROFILE=epilog
 TIMEOUT=55s
 EXPECT_GPUS=auto
 
@@ -25,9 +26,9 @@ complain() {
   say err "$1"
 }
 
-# Slurm drains a node whose prolog fails, so there a mistake must not show in the exit status.
+# Slurm drains a node whose prolog or epilog fails, so there a mistake must not show in the exit status.
 finish() {
-  [ -z "$mistaken" ] || [ "$mode" = --prolog ] || exit 2
+  [ -z "$mistaken" ] || [ -n "$mode" ] || exit 2
   exit 0
 }
 
@@ -63,7 +64,7 @@ read_settings() {
   # shellcheck disable=SC2013 # one word for each name
   for name in $(sed -nE 's/^([A-Za-z_][A-Za-z0-9_]*)=[^ ]*( *#.*)?$/\1/p' "$settings"); do
     case $name in
-      PATH | PROBEHOST | PROFILE | PROLOG_PROFILE | TIMEOUT | EXPECT_GPUS) ;;
+      PATH | PROBEHOST | PROFILE | PROLOG_PROFILE | EPILOG_PROFILE | TIMEOUT | EXPECT_GPUS) ;;
       *)
         printenv "$name" >/dev/null || [ "$(grep -cw "$name" "$settings")" -gt 1 ] ||
           complain "$settings sets $name, which is no setting"
@@ -137,7 +138,7 @@ choose_limits() {
   elif [ "$limit" -lt 30 ]; then
     say warning "TIMEOUT $TIMEOUT is too short to find a hung driver; using 30s"
     limit=30
-  elif [ "$limit" -gt 55 ] && [ "$mode" != --prolog ]; then
+  elif [ "$limit" -gt 55 ] && [ -z "$mode" ]; then
     say warning "TIMEOUT $TIMEOUT is longer than Slurm lets a health check run; using 55s"
     limit=55
   fi
@@ -170,6 +171,15 @@ avoid_users_mps() {
   export CUDA_MPS_PIPE_DIRECTORY="${CUDA_MPS_PIPE_DIRECTORY:-/nonexistent}"
 }
 
+# Prints how many seconds ago the job started, or nothing. Before Slurm 23.02 only the controller knows.
+job_age() {
+  started=${SLURM_JOB_START_TIME:-$(SLURM_TIME_FORMAT=%s timeout 2 squeue -h -t all -j "$SLURM_JOB_ID" -o %S 2>/dev/null | head -n 1)}
+  case $started in
+    '' | *[!0-9]* | 0*) ;;
+    *) [ "$started" -gt "$(date +%s)" ] || echo $(($(date +%s) - started + 1)) ;;
+  esac
+}
+
 drain() {
   say err "$node has a fault: $1"
   # If the state cannot be read, someone's reason might be lost, so nothing is changed.
@@ -186,11 +196,22 @@ drop_inherited_variables
 read_settings
 node=${SLURMD_NODENAME:-$(hostname -s)}
 root=${PROBEHOST_HOST_ROOT:-}
+if [ "$mode" = --epilog ]; then
+  # A job without GPUs has left nothing on them.
+  job_gpus=${job_gpus:-${SLURM_JOB_GPUS:-}}
+  case $job_gpus in
+    *MIG-*) say info "job ${SLURM_JOB_ID:-} used MIG instances, which the epilog does not test" && finish ;;
+    [0-9]* | GPU-*) ;;
+    *) finish ;;
+  esac
+fi
 gpus_are_expected || finish
 choose_limits
 avoid_users_mps
 if [ "$mode" = --prolog ]; then
   choose_command "$PROLOG_PROFILE" quick
+elif [ "$mode" = --epilog ]; then
+  choose_command "$EPILOG_PROFILE" epilog
 else
   choose_command "$PROFILE" default quick
 fi || {
@@ -199,13 +220,21 @@ fi || {
 }
 [ -z "$mistaken" ] || say warning "testing $node with '$program' and the profile '$profile'"
 
-cause=$("$program" --profile "$profile" --timeout "${limit}s" --lock-wait "${lock_wait}s" \
+set --
+if [ "$mode" = --epilog ]; then
+  age=$(job_age)
+  # It makes no context, so it need not wait for another job's prolog.
+  lock_wait=0
+  set -- --gpus "$job_gpus" --set "*.params.ended_job=${SLURM_JOB_ID:-unknown}" ${age:+--set "*.params.xid_window=${age}s"}
+fi
+cause=$("$program" --profile "$profile" "$@" --timeout "${limit}s" --lock-wait "${lock_wait}s" \
   --lock-optional --strict-ownership --format npd)
 status=$?
 case $status:$cause in
-  0:?*) ;;
+  0:?*) [ "$mode" != --epilog ] || [ "${cause#*passed}" != "$cause" ] || say warning "$node after job ${SLURM_JOB_ID:-}: $cause" ;;
   1:?*)
     drain "$cause"
+    [ "$mode" != --epilog ] || finish
     exit 1
     ;;
   2:*': refused because '*) complain "$node was not tested in full: $cause" ;;

@@ -12,9 +12,9 @@ std::vector<Entry> catalogue() {
        .title = "The confidential GPUs have not been set ready, so CUDA cannot start (error 802).",
        .cause = "Under confidential computing the GPUs refuse work until the guest marks them "
                 "ready. A failed attestation clears the mark. Fabric Manager is not the cause.",
-       .fix = "Attest the GPUs. With several, wait until nvidia-smi -q shows the fabric as "
-              "Completed on each. Then: sudo nvidia-smi conf-compute -srs 1\n"
-              "Never set it back to 0: only a restart of the guest recovers from that.",
+       .fix = "Attest the GPUs. With several, wait until nvidia-smi shows the fabric as Completed "
+              "on each. Then:\n  sudo nvidia-smi conf-compute -srs 1\nNever set it back to 0: only "
+              "a restart of the guest recovers from that.",
        .keywords = {"802"},
        .explains = {"cuda-init.cc-not-ready"}},
       {.code = "devtools",
@@ -71,8 +71,8 @@ std::vector<Entry> catalogue() {
        .title = "The driver refused GPUs in this confidential guest.",
        .cause = "It refuses a GPU whose CC mode is off, or differs from the others' in CC or "
                 "devtools, and one that has not been reset since its last use.",
-       .fix = "Read sudo dmesg | grep NVRM. Ask the host's operator to give every GPU the same CC "
-              "mode, reset them and restart the guest.",
+       .fix = "Read the driver's messages:\n  sudo dmesg | grep NVRM\nAsk the host's operator to "
+              "give every GPU the same CC mode, reset them and restart the guest.",
        .keywords = {"100"},
        .explains = absent},
       {.code = "needs-reset",
@@ -90,9 +90,8 @@ std::vector<Entry> catalogue() {
        .title = "The kernel lacks the cryptography for a session with the confidential GPUs.",
        .cause = "The driver needs ECDSA and ECDH from the kernel before it loads.",
        .fix = "Put this line in /etc/modprobe.d/nvidia-lkca.conf, rebuild the initramfs and "
-              "restart the guest:\n"
-              "install nvidia /sbin/modprobe ecdsa_generic ecdh; /sbin/modprobe --ignore-install "
-              "nvidia",
+              "restart the guest:\n  install nvidia /sbin/modprobe ecdsa_generic ecdh; "
+              "/sbin/modprobe --ignore-install nvidia",
        .keywords = {"100"},
        .explains = absent},
       {.code = "no-persistence",
@@ -100,7 +99,7 @@ std::vector<Entry> catalogue() {
        .title = "Nothing keeps the confidential GPUs attached, so they can be used only once.",
        .cause = "When its last user closes it, a confidential GPU needs a reset. Even nvidia-smi "
                 "counts as a user.",
-       .fix = "Before anything else uses the GPUs: sudo " + persist},
+       .fix = "Before anything else uses the GPUs:\n  sudo " + persist},
       {.code = "old-driver",
        .scope = Scope::node,
        .title = "The driver is older than this CC mode needs.",
@@ -136,9 +135,8 @@ std::vector<Entry> catalogue() {
        .title = "The driver does not answer.",
        .cause = "A call that starts the driver never returned, as happens when a GPU or its "
                 "firmware hangs.",
-       .fix = "Look for Xids with: sudo dmesg | grep NVRM\n"
-              "Then drain the node and reboot it. If it only starts slowly, switch persistence on "
-              "or raise params.init_timeout.",
+       .fix = "Look for Xids with:\n  sudo dmesg | grep NVRM\nThen drain the node and reboot it. "
+              "If it only starts slowly, switch persistence on or raise params.init_timeout.",
        .explains = {"cuda-init.driver-stalled", "gpu-health.driver-stalled"}},
   };
 }

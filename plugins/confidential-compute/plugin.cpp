@@ -4,6 +4,7 @@
 
 #include <lab/boot.hpp>
 #include <probehost/draft/coverage.hpp>
+#include <probehost/draft/ranges.hpp>
 #include <probehost/gpu/select.hpp>
 #include <probehost/gpu/software.hpp>
 #include <probehost/workers.hpp>
@@ -95,8 +96,9 @@ void run(const Probe& probe) {
   const Expected expected = expected_by(probe, seen);
   const CcState& cc = seen.inventory.cc;
   probe.set_fact("cc.guest", seen.guest);
-  for (const auto& gpu : seen.refused) probe.subject(gpu.subject(), {{"pci", gpu.pci}});
-  if (!seen.refused.empty()) leave_untested(probe, "the CC mode of " + label_of(seen.refused));
+  for (const auto& gpu : seen.refused)
+    probe.subject(gpu.subject(), {{"kind", "GPU"}, {"pci", gpu.pci}});
+  if (!seen.refused.empty()) leave_untested(probe, "the CC mode of " + ranges_of(seen.refused));
   if (const auto booting = report_or_excuse(probe, judge_attachment(seen)); !booting.empty())
     throw std::runtime_error(booting);
   if (seen.inventory.gpus.empty()) {

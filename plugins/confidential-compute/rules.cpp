@@ -1,5 +1,7 @@
 #include "rules.hpp"
 
+#include <probehost/draft/ranges.hpp>
+
 namespace probehost::cc {
 namespace {
 
@@ -36,7 +38,7 @@ std::optional<Finding> why_refused(const Observed& seen) {
     finding.evidence.push_back(cat("the PCI bus has ", count_of(seen.bus.gpus.size(), "GPU"),
                                    "; NVML lists ", seen.inventory.gpus.size()));
     finding.summary =
-        cat("The driver refused ", label_of(seen.refused), " in this confidential guest.");
+        cat("The driver refused ", ranges_of(seen.refused), " in this confidential guest.");
   }
   if (!seen.missing_crypto.empty() && seen.inventory.gpus.empty()) {
     finding.code = "crypto-missing";
@@ -95,8 +97,8 @@ std::optional<Finding> unexpected_mode(const Observed& seen, const Expected& exp
   if (expected.mode == "nvle" && !seen.blackwell()) {
     finding.scope = Scope::environment;
     finding.fix =
-        "Only Blackwell GPUs have that mode, so this profile is not for this node. See: probehost "
-        "list";
+        "Only Blackwell GPUs have that mode, so this profile is not for this node. See:\n  "
+        "probehost list";
   }
   return finding;
 }
@@ -128,7 +130,7 @@ Findings judge_attachment(const Observed& seen) {
     std::erase_if(loose, [](const Gpu& gpu) { return gpu.persistent || gpu.failure; });
     if (loose.empty()) return findings;
     findings.push_back({.code = "no-persistence",
-                        .evidence = {"persistence is off on " + label_of(loose)},
+                        .evidence = {"persistence is off on " + ranges_of(loose)},
                         .severity = Severity::warn});
   }
   return findings;

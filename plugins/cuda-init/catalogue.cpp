@@ -34,9 +34,8 @@ std::vector<Entry> driver_entries() {
        .title = "The driver is installed, but its kernel module is not loaded.",
        .cause = "The module was not rebuilt for a new kernel, Secure Boot refused its signature, "
                 "or nothing loaded it.",
-       .fix = "sudo modprobe nvidia\n"
-              "If it is not found: sudo dkms autoinstall. If its key is rejected: sign it, or "
-              "enrol the key with mokutil.",
+       .fix = "  sudo modprobe nvidia\nIf it is not found:\n  sudo dkms autoinstall\nIf its key is "
+              "rejected: sign it, or enrol the key with mokutil.",
        .keywords = {"100", "nvml-9"}},
       {.code = "library-missing",
        .scope = Scope::environment,
@@ -108,25 +107,24 @@ std::vector<Entry> driver_entries() {
        .title = "The driver does not answer.",
        .cause = "A call that starts the driver never returned, as happens when a GPU or its "
                 "firmware hangs.",
-       .fix = "Look for Xids with: sudo dmesg | grep NVRM\n"
-              "Then drain the node and reboot it. If it only starts slowly, switch persistence on "
-              "or raise params.init_timeout.",
+       .fix = "Look for Xids with:\n  sudo dmesg | grep NVRM\nThen drain the node and reboot it. "
+              "If it only starts slowly, switch persistence on or raise params.init_timeout.",
        .keywords = {"nvml-10"},
        .explains = {"gpu-health.driver-stalled", "gpu-health.recent-xid"}},
       {.code = "device-node-missing",
        .scope = Scope::environment,
        .title = "A device node of the driver is missing.",
        .cause = "The container was not given the node, or nothing made it after the module loaded.",
-       .fix = "sudo nvidia-modprobe -c 0 -u\n"
-              "To have it done at boot, enable nvidia-persistenced.",
+       .fix =
+           "  sudo nvidia-modprobe -c 0 -u\nTo have it done at boot, enable nvidia-persistenced.",
        .keywords = {"100", "999", "nvml-9"}},
       {.code = "device-node-wrong",
        .scope = Scope::environment,
        .title = "A device node is not the driver's.",
        .cause = "Something is mounted over it, or it was made before the module was reloaded with "
                 "another major number.",
-       .fix = "Undo what is mounted over it (see findmnt). If nothing is, remove the node and run: "
-              "sudo nvidia-modprobe -c 0 -u",
+       .fix = "Undo what is mounted over it (see findmnt). If nothing is, remove the node and "
+              "run:\n  sudo nvidia-modprobe -c 0 -u",
        .keywords = {"100", "999"}},
       {.code = "device-permission",
        .scope = Scope::environment,
@@ -140,15 +138,15 @@ std::vector<Entry> driver_entries() {
        .title = "A control group forbids this process the GPUs.",
        .cause = "No GPU was allocated to it, or systemctl daemon-reload on the host dropped the "
                 "GPUs from a running container's device rules.",
-       .fix = "Restart the container. To prevent it, the host's operator runs: nvidia-ctk system "
-              "create-dev-char-symlinks --create-all",
+       .fix = "Restart the container. To prevent it, the host's operator runs:\n  nvidia-ctk "
+              "system create-dev-char-symlinks --create-all",
        .keywords = {"100", "nvml-17", "nvml-999"}},
       {.code = "uvm-not-loaded",
        .scope = Scope::node,
        .title = "The kernel module nvidia_uvm is not loaded, and CUDA needs it.",
        .cause = "nvidia-smi works without it. CUDA loads it through nvidia-modprobe, which is "
                 "missing or not allowed here.",
-       .fix = "sudo nvidia-modprobe -c 0 -u",
+       .fix = "  sudo nvidia-modprobe -c 0 -u",
        .keywords = {"999"}},
       {.code = "uvm-broken",
        .scope = Scope::node,
@@ -156,7 +154,7 @@ std::vector<Entry> driver_entries() {
        .cause = "nvidia_uvm is left unusable by a suspend or a fatal GPU error, or its device node "
                 "leads elsewhere.",
        .fix = "Check that /dev/nvidia-uvm has the major number in /proc/devices. Then stop all GPU "
-              "jobs and run: sudo rmmod nvidia_uvm && sudo modprobe nvidia_uvm",
+              "jobs and run:\n  sudo rmmod nvidia_uvm && sudo modprobe nvidia_uvm",
        .keywords = {"999"},
        .explains = {"gpu-health.kernel-message"}},
   };
@@ -170,45 +168,45 @@ std::vector<Entry> readiness_entries() {
        .title = "The confidential GPUs have not been set ready, so CUDA cannot start (error 802).",
        .cause = "Under confidential computing the GPUs refuse work until the guest marks them "
                 "ready. Fabric Manager is not the cause.",
-       .fix = "Attest the GPUs, then: sudo nvidia-smi conf-compute -srs 1\n"
-              "Never set it back to 0: only a restart of the guest recovers from that.",
+       .fix = "Attest the GPUs, then:\n  sudo nvidia-smi conf-compute -srs 1\nNever set it back to "
+              "0: only a restart of the guest recovers from that.",
        .keywords = {"802", "nvml-27"}},
       {.code = "fabric-not-ready",
        .scope = Scope::node,
        .title = "The NVLink fabric is not up, so CUDA cannot start (error 802).",
        .cause = "On a board with NVSwitches, CUDA waits until Fabric Manager has registered every "
                 "GPU. nvidia-smi and torch.cuda.device_count() work all the same.",
-       .fix = "systemctl status nvidia-fabricmanager\n"
-              "Read /var/log/fabricmanager.log. Just after boot, wait a minute and try again.",
+       .fix = "  systemctl status nvidia-fabricmanager\nRead /var/log/fabricmanager.log. Just "
+              "after boot, wait a minute and try again.",
        .keywords = not_ready},
       {.code = "fabric-manager-missing",
        .scope = Scope::node,
        .title = "Fabric Manager is not installed, so CUDA cannot start (error 802).",
        .cause = "A board with NVSwitches needs Fabric Manager, which is a package apart from the "
                 "driver.",
-       .fix = "Install nvidia-fabricmanager of exactly the driver's version, then: sudo systemctl "
-              "enable --now nvidia-fabricmanager",
+       .fix = "Install nvidia-fabricmanager of exactly the driver's version, then:\n  sudo "
+              "systemctl enable --now nvidia-fabricmanager",
        .keywords = not_ready},
       {.code = "fabric-manager-version",
        .scope = Scope::node,
        .title = "Fabric Manager's version is not the driver's, so it cannot run.",
        .cause = "The two must agree in all three fields, and one was upgraded without the other.",
-       .fix = "Install nvidia-fabricmanager of exactly the driver's version, then: sudo systemctl "
-              "restart nvidia-fabricmanager",
+       .fix = "Install nvidia-fabricmanager of exactly the driver's version, then:\n  sudo "
+              "systemctl restart nvidia-fabricmanager",
        .keywords = not_ready},
       {.code = "fabric-manager-stopped",
        .scope = Scope::node,
        .title = "Fabric Manager is not running, so CUDA cannot start (error 802).",
        .cause = "Its service is disabled, or it exited.",
-       .fix = "sudo systemctl enable --now nvidia-fabricmanager\n"
-              "If it exits again: journalctl -u nvidia-fabricmanager",
+       .fix = "  sudo systemctl enable --now nvidia-fabricmanager\nIf it exits again:\n  "
+              "journalctl -u nvidia-fabricmanager",
        .keywords = not_ready},
       {.code = "fabric-parts-missing",
        .scope = Scope::node,
        .title = "Fabric Manager cannot reach the NVSwitches, so CUDA cannot start (error 802).",
        .cause = "Blackwell's switches are managed through the InfiniBand stack, which needs "
                 "ib_umad, mlx5_ib and nvlsm.",
-       .fix = "Install nvlsm if it is missing, then: sudo modprobe -a ib_umad mlx5_ib && sudo "
+       .fix = "Install nvlsm if it is missing, then:\n  sudo modprobe -a ib_umad mlx5_ib && sudo "
               "systemctl restart nvidia-fabricmanager",
        .keywords = not_ready},
       {.code = "switches-missing",
@@ -232,8 +230,8 @@ std::vector<Entry> readiness_entries() {
        .title = "The NVLink fabric is unhealthy.",
        .cause =
            "A GPU joined the fabric with an error, or the driver reports degraded links or routes.",
-       .fix = "Read /var/log/fabricmanager.log and nvidia-smi -q. Drain the node and reboot it; if "
-              "the state returns, the board needs repair.",
+       .fix = "Read /var/log/fabricmanager.log, and the fabric's state:\n  nvidia-smi -q\nDrain "
+              "the node and reboot it; if the state returns, the board needs repair.",
        .keywords = not_ready},
   };
 }
@@ -260,8 +258,8 @@ std::vector<Entry> gpu_entries() {
        .title = "A GPU is on the bus, but the driver could not start it.",
        .cause = "Its firmware did not boot, it was given no address space, or this driver does not "
                 "support it.",
-       .fix = "Read the reason with: sudo dmesg | grep NVRM\n"
-              "Drain the node and power it off and on. Blackwell needs the open kernel module.",
+       .fix = "Read the reason with:\n  sudo dmesg | grep NVRM\nDrain the node and power it off "
+              "and on. Blackwell needs the open kernel module.",
        .keywords = {"100", "101", "nvml-28", "nvml-999"},
        .explains = shortage},
       {.code = "gpu-power",
@@ -283,8 +281,8 @@ std::vector<Entry> gpu_entries() {
        .scope = Scope::node,
        .title = "A GPU cannot be used until it is reset.",
        .cause = "An earlier fatal error left it stopped.",
-       .fix = "Stop its jobs, then: sudo nvidia-smi --gpu-reset -i INDEX\n"
-              "With NVSwitches, reboot instead.",
+       .fix = "Stop its jobs, then:\n  sudo nvidia-smi --gpu-reset -i INDEX\nWith NVSwitches, "
+              "reboot instead.",
        .keywords = {"nvml-16", "46"},
        .explains = shortage},
       {.code = "gpu-count",
@@ -300,35 +298,37 @@ std::vector<Entry> gpu_entries() {
        .title = "A GPU is in MIG mode without any instance.",
        .cause =
            "CUDA cannot use such a GPU, and MIG mode on one GPU can keep it from the others too.",
-       .fix = "Switch MIG off with: sudo nvidia-smi -i INDEX -mig 0\n"
-              "Or make instances with: sudo nvidia-smi mig -cgi PROFILE -C",
+       .fix = "Switch MIG off with:\n  sudo nvidia-smi -i INDEX -mig 0\nOr make instances with:\n  "
+              "sudo nvidia-smi mig -cgi PROFILE -C",
        .keywords = {"3", "100"},
        .explains = shortage},
       {.code = "mig-hides-gpus",
        .scope = Scope::environment,
        .title = "A MIG instance hides the whole GPUs from CUDA.",
        .cause = "Where there is a MIG instance, CUDA shows that and no GPU outside MIG mode.",
-       .fix = "Name the GPUs that you want in CUDA_VISIBLE_DEVICES, by the UUIDs of nvidia-smi -L.",
+       .fix = "Name the GPUs that you want in CUDA_VISIBLE_DEVICES, by the UUIDs that this "
+              "lists:\n  nvidia-smi -L",
        .keywords = {"101"},
        .explains = shortage},
       {.code = "compute-prohibited",
        .scope = Scope::node,
        .title = "A GPU's compute mode allows no context.",
        .cause = "Its compute mode is Prohibited, which a scheduler may have left behind.",
-       .fix = "sudo nvidia-smi -i INDEX -c DEFAULT",
+       .fix = "  sudo nvidia-smi -i INDEX -c DEFAULT",
        .keywords = {"46"}},
       {.code = "not-licensed",
        .scope = Scope::node,
        .title = "This virtual GPU has no licence.",
        .cause = "The guest could not get a licence for its vGPU.",
-       .fix = "Check nvidia-gridd and its client token; nvidia-smi -q shows the licence's state.",
+       .fix = "Check nvidia-gridd and its client token. This shows the licence's state:\n  "
+              "nvidia-smi -q",
        .keywords = {"102"}},
       {.code = "ecc-error",
        .scope = Scope::node,
        .title = "A GPU's memory has an uncorrectable ECC error.",
        .cause = "Memory that the probe used is faulty, and has not been remapped yet.",
-       .fix = "Drain the node and reset the GPU, which remaps the row. If nvidia-smi -q -d "
-              "ROW_REMAPPER shows a failure, replace it.",
+       .fix = "Drain the node and reset the GPU, which remaps the row. Replace it if this then "
+              "shows a failure:\n  nvidia-smi -q -d ROW_REMAPPER",
        .keywords = {"214"},
        .explains = {"gpu-health.ecc-errors", "gpu-health.repair-pending", "gpu-health.recent-xid"}},
       {.code = "wrong-result",
@@ -342,17 +342,16 @@ std::vector<Entry> gpu_entries() {
        .scope = Scope::node,
        .title = "Work on a GPU does not finish.",
        .cause = "Making a context or running a short kernel never returned.",
-       .fix = "Look for Xids with: sudo dmesg | grep NVRM\n"
-              "Then drain the node, and reset the GPU or reboot.",
+       .fix = "Look for Xids with:\n  sudo dmesg | grep NVRM\nThen drain the node, and reset the "
+              "GPU or reboot.",
        .keywords = {"702"},
        .explains = {"gpu-health.recent-xid"}},
       {.code = "context-failed",
        .scope = Scope::node,
        .title = "CUDA starts, but cannot work on a GPU.",
        .cause = "Making a context, or running a kernel that is known to be right, gave an error.",
-       .fix = "Look for Xids with: sudo dmesg | grep NVRM\n"
-              "Reset the GPU or reboot; if it stays, send this report and nvidia-bug-report.sh to "
-              "the vendor.",
+       .fix = "Look for Xids with:\n  sudo dmesg | grep NVRM\nReset the GPU or reboot; if it "
+              "stays, send this report and nvidia-bug-report.sh to the vendor.",
        .keywords = {"2", "46", "700", "719", "801", "999"},
        .explains = {"gpu-health.recent-xid"}},
       {.code = "start-failed",
@@ -373,14 +372,14 @@ std::vector<Entry> job_entries() {
        .title = "CUDA_VISIBLE_DEVICES leaves CUDA no usable GPU.",
        .cause =
            "The list is empty, starts with an entry that names no GPU here, or names one twice.",
-       .fix = "unset CUDA_VISIBLE_DEVICES\n"
-              "Or list GPUs that exist; a container or job numbers its own from 0.",
+       .fix = "  unset CUDA_VISIBLE_DEVICES\nOr list GPUs that exist; a container or job numbers "
+              "its own from 0.",
        .keywords = {"100", "101"}},
       {.code = "visibility-list-cut",
        .scope = Scope::environment,
        .title = "CUDA ignores part of CUDA_VISIBLE_DEVICES.",
        .cause = "CUDA silently drops the first entry that names no GPU, and all after it.",
-       .fix = "Correct the list; nvidia-smi -L shows the GPUs.",
+       .fix = "Correct the list. This shows the GPUs:\n  nvidia-smi -L",
        .keywords = {"101"}},
       {.code = "process-limit",
        .scope = Scope::environment,
@@ -394,8 +393,8 @@ std::vector<Entry> job_entries() {
        .scope = Scope::environment,
        .title = "The operating system refused a call that CUDA needs.",
        .cause = "A seccomp, AppArmor or SELinux rule, or a sandbox without /proc, is in the way.",
-       .fix = "Find the call with: strace -f -Z probehost --profile quick\n"
-              "Then allow it, or try outside the sandbox.",
+       .fix = "Find the call with:\n  strace -f -Z probehost --profile quick\nThen allow it, or "
+              "try outside the sandbox.",
        .keywords = {"304", "800"}},
       {.code = "children-fail",
        .scope = Scope::environment,
@@ -409,7 +408,7 @@ std::vector<Entry> job_entries() {
        .title = "CUDA fails through the MPS server.",
        .cause =
            "The server is down, recovering, full or another user's, or it left its pipes behind.",
-       .fix = "Read /var/log/nvidia-mps. Restart MPS with: echo quit | nvidia-cuda-mps-control; "
+       .fix = "Read /var/log/nvidia-mps. Restart MPS with:\n  echo quit | nvidia-cuda-mps-control; "
               "nvidia-cuda-mps-control -d",
        .keywords = {"805", "806", "807", "808", "809", "810"}},
       {.code = "jit-unavailable",

@@ -10,8 +10,8 @@ std::vector<Entry> setup_entries() {
        .title = "The node's settings forbid one of the driver's kernel modules to load.",
        .cause = "A line in modprobe.d or on the kernel's command line switches it off. "
                 "prime-select intel writes such lines, as do scripts that harden a system.",
-       .fix = "Remove that setting, or run: sudo prime-select on-demand\n"
-              "Then rebuild the initramfs and reboot.",
+       .fix = "Remove that setting, or run:\n  sudo prime-select on-demand\nThen rebuild the "
+              "initramfs and reboot.",
        .keywords = {"100", "999", "nvml-9"}},
       {.code = "gpus-excluded",
        .scope = Scope::node,
@@ -43,16 +43,16 @@ std::vector<Entry> setup_entries() {
        .title = "The kernel module nvidia_uvm is not installed, and CUDA needs it.",
        .cause = "The driver was installed without unified memory, or that module has a package of "
                 "its own. nvidia-smi works without it.",
-       .fix = "Reinstall the driver with all of its kernel modules, then: sudo nvidia-modprobe -c "
-              "0 -u",
+       .fix = "Reinstall the driver with all of its kernel modules, then:\n  sudo nvidia-modprobe "
+              "-c 0 -u",
        .keywords = {"999"}},
       {.code = "uvm-node-stale",
        .scope = Scope::node,
        .title = "/dev/nvidia-uvm has another major number than the kernel module.",
        .cause = "nvidia_uvm is given its number each time that it loads. A udev rule, a CDI file "
                 "or a container's settings kept an earlier one.",
-       .fix = "sudo rm /dev/nvidia-uvm /dev/nvidia-uvm-tools && sudo nvidia-modprobe -c 0 -u\n"
-              "Then take the fixed number out of whatever made the node.",
+       .fix = "  sudo rm /dev/nvidia-uvm /dev/nvidia-uvm-tools && sudo nvidia-modprobe -c 0 "
+              "-u\nThen take the fixed number out of whatever made the node.",
        .keywords = {"999"}},
       {.code = "uvm-hmm",
        .scope = Scope::node,
@@ -67,15 +67,15 @@ std::vector<Entry> setup_entries() {
        .scope = Scope::node,
        .title = "CUDA cannot start (error 999) on a node that has been suspended.",
        .cause = "A suspend while a program uses CUDA can leave nvidia_uvm unusable.",
-       .fix = "Stop all GPU jobs, then: sudo rmmod nvidia_uvm && sudo modprobe nvidia_uvm\n"
-              "To prevent it, end GPU jobs before a suspend.",
+       .fix = "Stop all GPU jobs, then:\n  sudo rmmod nvidia_uvm && sudo modprobe nvidia_uvm\nTo "
+              "prevent it, end GPU jobs before a suspend.",
        .keywords = {"999"}},
       {.code = "container-without-gpus",
        .scope = Scope::environment,
        .title = "This container was given no GPU.",
        .cause = "NVIDIA_VISIBLE_DEVICES was none, void or empty when it started. Changing the "
                 "variable inside the container has no effect.",
-       .fix = "Start it with docker run --gpus all, an nvidia.com/gpu limit in Kubernetes, or "
+       .fix = "Start it with Docker's --gpus=all, an nvidia.com/gpu limit in Kubernetes, or "
               "NVIDIA_VISIBLE_DEVICES=all.",
        .keywords = {"35", "100"}},
       {.code = "container-without-compute",
@@ -88,8 +88,8 @@ std::vector<Entry> setup_entries() {
        .scope = Scope::environment,
        .title = "SELinux keeps this container from the driver's device nodes.",
        .cause = "The type container_t may not open devices, whatever their mode.",
-       .fix = "Start the container with --security-opt label=disable. Or the host's operator runs: "
-              "sudo setsebool -P container_use_devices on",
+       .fix = "Start the container with --security-opt label=disable. Or the host's operator "
+              "runs:\n  sudo setsebool -P container_use_devices on",
        .keywords = {"100", "nvml-4"}},
       {.code = "wsl-linux-driver",
        .scope = Scope::environment,
@@ -97,8 +97,8 @@ std::vector<Entry> setup_entries() {
        .cause = "WSL reaches the GPU through the Windows driver, whose libraries are in "
                 "/usr/lib/wsl/lib. Packages such as cuda and cuda-drivers bring a Linux driver.",
        .fix = "Remove NVIDIA's Linux driver packages, and keep only cuda-toolkit. Until then, put "
-              "the Windows driver's folder first:\n"
-              "export LD_LIBRARY_PATH=/usr/lib/wsl/lib:$LD_LIBRARY_PATH",
+              "the Windows driver's folder first:\n  export "
+              "LD_LIBRARY_PATH=/usr/lib/wsl/lib:$LD_LIBRARY_PATH",
        .keywords = {"100"}},
       {.code = "wsl-windows-driver",
        .scope = Scope::node,
@@ -106,8 +106,8 @@ std::vector<Entry> setup_entries() {
        .cause = "Windows has no NVIDIA GPU or too old a driver, or its driver was changed while "
                 "WSL ran.",
        .fix = "In Windows, check that nvidia-smi works and update NVIDIA's Windows driver, then "
-              "run: wsl --update; wsl --shutdown\n"
-              "WSL needs no Linux driver. A container there needs --gpus all.",
+              "run: wsl --update; wsl --shutdown\nWSL needs no Linux driver. A container there "
+              "needs --gpus all.",
        .keywords = {"35", "100"}},
   };
 }

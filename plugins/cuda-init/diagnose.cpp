@@ -2,6 +2,7 @@
 #include <nvml.h>
 
 #include <lab/environment.hpp>
+#include <probehost/draft/ranges.hpp>
 #include <ranges>
 
 #include "rules.hpp"
@@ -156,21 +157,21 @@ Findings test_causes(const Observed& seen, const GpuTest& test, const std::vecto
   if (auto finding = everywhere ? blame_hard_limit(seen, test.result) : Cause{}) return {*finding};
 
   Finding finding{.code = "context-failed",
-                  .summary = cat("CUDA starts, but cannot work on ", label_of(gpus), ": ",
+                  .summary = cat("CUDA starts, but cannot work on ", ranges_of(gpus), ": ",
                                  test.result.text(), "."),
 
                   .confidence = everywhere ? Confidence::possible : Confidence::likely};
   if (auto known = blame_error(test.result.failure)) {
     finding = *known;
     if (finding.code == "ecc-error")
-      finding.summary = cat("The memory of ", label_of(gpus), " has an uncorrectable ECC error.");
+      finding.summary = cat("The memory of ", ranges_of(gpus), " has an uncorrectable ECC error.");
   } else if (test.result.kind == lab::Kind::hung) {
     finding = {.code = "gpu-stalled",
-               .summary = cat("Work on ", label_of(gpus), " does not finish."),
+               .summary = cat("Work on ", ranges_of(gpus), " does not finish."),
                .confidence = Confidence::likely};
   } else if (test.result.kind == lab::Kind::wrong_data) {
     finding = {.code = "wrong-result",
-               .summary = cat("A kernel gives wrong results on ", label_of(gpus), ".")};
+               .summary = cat("A kernel gives wrong results on ", ranges_of(gpus), ".")};
   } else {
     if (test.result.kind == lab::Kind::crashed) finding = lab::driver_crash(test.result);
     finding.evidence = raw_evidence(seen, cure);
@@ -233,7 +234,7 @@ Findings diagnose_tests(const Observed& seen, const Expected& expected) {
     for (const auto& test : left | std::views::filter(alike)) gpus.push_back(seen.gpu_at(test.pci));
     std::erase_if(left, alike);
     extend(findings, with_evidence(test_causes(seen, first, gpus), seen.test_cures.at(first.pci),
-                                   cat(label_of(gpus), ": ", first.result.text())));
+                                   cat(ranges_of(gpus), ": ", first.result.text())));
   }
   if (auto finding = blame_module(seen, expected)) findings.push_back(*finding);
   return findings;

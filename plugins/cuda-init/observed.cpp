@@ -89,7 +89,7 @@ Observed observe(const Probe& probe) {
   if (!seen.nvml.failure) seen.excluded = find_excluded(seen.bus, seen.nvml);
   for (const auto& gpus : {seen.unlisted, seen.excluded}) {
     for (const auto& gpu : gpus)
-      probe.subject(gpu.subject(), {{"name", gpu.name}, {"pci", gpu.pci}});
+      probe.subject(gpu.subject(), {{"kind", "GPU"}, {"name", gpu.name}, {"pci", gpu.pci}});
   }
   return seen;
 }

@@ -2,7 +2,9 @@
 #include <lab/boot.hpp>
 #include <lab/bus.hpp>
 #include <lab/environment.hpp>
+#include <lab/identity.hpp>
 #include <probehost/draft/coverage.hpp>
+#include <probehost/draft/ranges.hpp>
 #include <probehost/draft/time_limits.hpp>
 
 #include "rules.hpp"
@@ -25,6 +27,21 @@ Expected expected_by(const Probe& probe) {
   return expected;
 }
 
+/// Of the library that a job would load, from the name of its file or of its package. It is not
+/// loaded, since a broken one must not crash this probe.
+std::string nccl_version() {
+  const PythonEnvironment python = active_python();
+  const std::string library = job_nccl(python);
+  for (const auto& package : python.packages) {
+    if (library.starts_with(python.site_packages) && package.name.starts_with("nvidia_nccl_cu"))
+      return package.version;
+  }
+  const Strings files =
+      contains(library, "/") ? Strings{real_path(library)} : installed_libraries(library);
+  const std::string version = files.empty() ? "" : text_after(files.front(), "libnccl.so.");
+  return contains(version, ".") ? version : "unknown";
+}
+
 void publish(const Probe& probe, const Observed& seen) {
   const Start& start = seen.start;
   probe.set_fact("gpu.count", seen.visible.size());
@@ -34,6 +51,12 @@ void publish(const Probe& probe, const Observed& seen) {
     if (!value.empty()) probe.set_fact(name, value);
   };
   set("driver.version", seen.module.empty() ? seen.nvml.driver : seen.module);
+  // A container does not see the host's programs.
+  const bool has_no_manager = !seen.fabric_manager.installed && !in_container();
+  const std::string& manager = seen.fabric_manager.version;
+  set("fabric_manager.version", has_no_manager ? "none" : "unknown");
+  set("fabric_manager.version", manager);
+  set("nccl.version", nccl_version());
   set("cuda.library", start.library);
   set("nvml.library", seen.nvml.library);
   if (!seen.start.result.passed()) return;
@@ -52,7 +75,7 @@ void note_hidden_gpus(const Probe& probe, const Observed& seen) {
     return std::ranges::contains(seen.visible, gpu.pci, &Gpu::pci);
   });
   if (!hidden.empty())
-    leave_untested(probe, label_of(hidden) + ", which CUDA does not show to this process");
+    leave_untested(probe, ranges_of(hidden) + ", which CUDA does not show to this process");
 }
 
 /// A failure may poison its process, so the GPUs after it get a fresh one. Returns why some GPUs
@@ -60,7 +83,7 @@ void note_hidden_gpus(const Probe& probe, const Observed& seen) {
 std::string test_gpus(const Probe& probe, std::optional<Attempt>& attempt, Observed& seen,
                       const std::vector<Gpu>& gpus) {
   constexpr int most_hangs = 2;
-  probe.step("make a context and run a kernel on " + label_of(gpus));
+  probe.step("make a context and run a kernel on " + ranges_of(gpus));
   std::string untested;
   std::string obstacle;
   for (int hangs = 0; const auto& gpu : gpus) {
@@ -176,6 +199,7 @@ void run(const Probe& probe) {
       probe.time_left() < 3 * init_timeout(probe) ? time_to_rerun_hang(probe) : 0;
   std::optional<Attempt> attempt(std::in_place, probe, lab::Change{}, start_limit(probe, reserve));
   Observed seen = observe(probe);
+  lab::publish_identities(probe, seen.nvml);
   probe.step("start CUDA");
   seen.start = attempt->await_start();
   lab::throw_if_untested(seen.start.result);

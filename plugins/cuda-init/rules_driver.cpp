@@ -22,7 +22,7 @@ std::string module_evidence(const Observed& seen) {
 }
 
 std::string prefer(const std::string& working) {
-  return cat("\nexport LD_LIBRARY_PATH=", shell_word(folder_of(working)), ":$LD_LIBRARY_PATH");
+  return cat("\n  export LD_LIBRARY_PATH=", shell_word(folder_of(working)), ":$LD_LIBRARY_PATH");
 }
 
 Finding mismatch(const Observed& seen, const std::string& library) {
@@ -67,8 +67,9 @@ Cause missing_library(const Observed& seen, const lab::Change* cure) {
     finding.fix = "It is installed, but not where the loader looks:" + prefer(installed);
   } else if (seen.container) {
     finding.fix =
-        "Start the container with the driver mounted: docker run --gpus all, apptainer --nv, or an "
-        "nvidia.com/gpu limit in Kubernetes. NVIDIA_DRIVER_CAPABILITIES must include compute.";
+        "Start the container with the driver mounted: with Apptainer's --nv, an nvidia.com/gpu "
+        "limit in Kubernetes, or as in:\n  docker run --gpus all IMAGE\nNVIDIA_DRIVER_CAPABILITIES "
+        "must include compute.";
   } else if (seen.setup.wsl) {
     return {};
   } else {
@@ -98,10 +99,10 @@ Cause unsuitable_library(const Observed& seen, const lab::Change* cure) {
     finding.summary = cat("An old libcuda from a compat folder hides the driver's own (error ",
                           start.result.failure.code, ").");
     if (cure != nullptr) {
-      finding.fix = cat("Take ", shell_word(folder_of(start.library)),
-                        " out of LD_LIBRARY_PATH and /etc/ld.so.conf.d, or put the driver's folder "
-                        "first:",
-                        prefer(cure->library));
+      finding.fix =
+          cat("Take ", shell_word(folder_of(start.library)),
+              " out of LD_LIBRARY_PATH and /etc/ld.so.conf.d, or put the driver's folder first:",
+              prefer(cure->library));
     }
   } else if (cure != nullptr) {
     finding.code = "wrong-library";
@@ -139,7 +140,7 @@ Cause unusable(const Observed& seen, const DeviceNode& node, Strings evidence) {
   if (seen.container) {
     finding.fix =
         cat("Start the container again with the GPUs, so that it is given the host's ", node.path,
-            ". If the host lacks it, its operator runs: nvidia-modprobe -c 0 -u");
+            ". If the host lacks it, its operator runs:\n  nvidia-modprobe -c 0 -u");
   } else if (node.access == Access::missing) {
     finding.scope = Scope::node;
   }
@@ -168,7 +169,7 @@ Cause blame_kernel_module(const Observed& seen) {
     if (seen.bus.gpus.empty()) {
       finding.summary = "No NVIDIA driver is installed, and the PCI bus shows no NVIDIA GPU.";
       finding.fix =
-          "Check with lspci -d 10de: that this node has GPUs at all, then install NVIDIA's driver.";
+          "Check that this node has GPUs at all:\n  lspci -d 10de:\nThen install NVIDIA's driver.";
     }
   } else if (seen.bus.gpus.empty()) {
     finding.code = "no-gpu";
@@ -253,10 +254,10 @@ Findings judge_nvml(const Observed& seen) {
     // With a libcuda that suits the module, only this copy of NVML is out of place.
     if (version_of(seen.start.library) == seen.module) {
       finding.scope = Scope::environment;
-      finding.fix = cat("Remove ", shell_word(seen.nvml.library),
-                        ", or take its folder off the library path. NCCL and nvidia-smi need an "
-                        "NVML of version ",
-                        seen.module, ".");
+      finding.fix = cat(
+          "Remove ", shell_word(seen.nvml.library),
+          ", or take its folder off the library path. NCCL and nvidia-smi need an NVML of version ",
+          seen.module, ".");
     }
     return {finding};
   }

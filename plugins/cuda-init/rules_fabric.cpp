@@ -1,5 +1,6 @@
 // Error 802, and the health of the NVLink fabric.
 #include <array>
+#include <probehost/draft/ranges.hpp>
 
 #include "rules.hpp"
 
@@ -40,7 +41,7 @@ Finding fabric_down(const Observed& seen, const std::vector<Gpu>& pending) {
   if (!pending.empty()) {
     const bool begun = pending.front().fabric.state == FabricState::in_progress;
     finding.evidence.push_back(
-        cat(label_of(pending), ": fabric state \"", begun ? "in progress" : "not started", "\""));
+        cat(ranges_of(pending), ": fabric state \"", begun ? "in progress" : "not started", "\""));
   }
   if (pending.size() < seen.nvml.gpus.size()) finding.subjects = subjects_of(pending);
   extend(finding.evidence, manager.log);
@@ -141,7 +142,7 @@ Findings judge_fabric_health(const Observed& seen) {
     if (serious) finding.severity = Severity::fail;
   }
   if (unhealthy.empty()) return {};
-  finding.summary = cat("The NVLink fabric is unhealthy at ", label_of(unhealthy), ".");
+  finding.summary = cat("The NVLink fabric is unhealthy at ", ranges_of(unhealthy), ".");
   finding.subjects = subjects_of(unhealthy);
   return {finding};
 }

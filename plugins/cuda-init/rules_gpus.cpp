@@ -2,6 +2,7 @@
 #include <nvml.h>
 
 #include <lab/findings.hpp>
+#include <probehost/draft/ranges.hpp>
 
 #include "rules.hpp"
 
@@ -70,7 +71,7 @@ Findings judge_mig(const Observed& seen) {
     const bool stops_cuda = seen.cure() == nullptr &&
                             (error == CUDA_ERROR_NO_DEVICE || error == CUDA_ERROR_NOT_INITIALIZED);
     return {{.code = "mig-without-instances",
-             .summary = cat("MIG mode is on without any instance on ", label_of(empty), "."),
+             .summary = cat("MIG mode is on without any instance on ", ranges_of(empty), "."),
              .evidence = {cat("NVML lists ", count_of(seen.nvml.gpus.size(), "GPU"),
                               "; CUDA shows ", seen.visible.size())},
              // A container may only lack access to the instances.
@@ -85,8 +86,8 @@ Findings judge_mig(const Observed& seen) {
   }
   if (split_up.empty() || !in_the_way || !seen.start.result.passed()) return {};
   return {{.code = "mig-hides-gpus",
-           .summary = cat("CUDA shows a MIG instance of ", label_of(split_up), " and hides ",
-                          label_of(hidden), "."),
+           .summary = cat("CUDA shows a MIG instance of ", ranges_of(split_up), " and hides ",
+                          ranges_of(hidden), "."),
            .confidence = Confidence::likely,
            .severity = Severity::warn,
            .subjects = subjects_of(split_up)}};
@@ -105,7 +106,7 @@ Findings judge_prohibited(const Observed& seen) {
                            }) &&
       closed.size() < seen.visible.size();
   return {{.code = "compute-prohibited",
-           .summary = cat("Compute mode Prohibited allows no context on ", label_of(closed), "."),
+           .summary = cat("Compute mode Prohibited allows no context on ", ranges_of(closed), "."),
            .severity = on_purpose ? Severity::info : Severity::fail,
            .subjects = subjects_of(closed)}};
 }

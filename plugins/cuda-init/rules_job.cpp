@@ -1,4 +1,5 @@
 // What would stop this user's job on a healthy node.
+#include <probehost/draft/ranges.hpp>
 #include <set>
 
 #include "rules.hpp"
@@ -58,7 +59,7 @@ void check_dropped_gpus(const Observed& seen, const Strings& versions, const Str
   findings.push_back(
       {.code = "no-kernel-image",
        .summary = cat("The job's CUDA ", versions.back(), " has no kernels for sm_",
-                      dropped.front().architecture, " (", label_of(dropped), ")."),
+                      dropped.front().architecture, " (", ranges_of(dropped), ")."),
        .evidence = evidence,
        .confidence = certain ? Confidence::likely : Confidence::possible,
        .severity = certain ? Severity::fail : Severity::warn,

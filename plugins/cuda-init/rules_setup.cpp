@@ -1,4 +1,6 @@
 // The options and the state of the driver's kernel modules.
+#include <probehost/draft/ranges.hpp>
+
 #include "rules.hpp"
 
 namespace probehost::cuda_init {
@@ -28,7 +30,7 @@ Finding stale_uvm_node(const Observed& seen) {
     finding.scope = Scope::environment;
     finding.fix =
         "Start a new container. If that does not help, the host's CDI file holds the old number, "
-        "and its operator runs: nvidia-ctk cdi generate --output=/etc/cdi/nvidia.yaml";
+        "and its operator runs:\n  nvidia-ctk cdi generate --output=/etc/cdi/nvidia.yaml";
   }
   return finding;
 }
@@ -51,7 +53,7 @@ Cause blame_vgpu_host(const Observed& seen) {
 Finding excluded_gpus(const Observed& seen) {
   Finding finding{
       .code = "gpus-excluded",
-      .summary = cat("The kernel module is told to leave out ", label_of(seen.excluded), "."),
+      .summary = cat("The kernel module is told to leave out ", ranges_of(seen.excluded), "."),
       .evidence = {cat("the PCI bus has ", count_of(seen.bus.gpus.size(), "GPU"),
                        "; the module marks ", seen.excluded.size(), " as excluded")},
       .subjects = subjects_of(seen.excluded)};

@@ -17,9 +17,9 @@ std::vector<Entry> toolkit_entries() {
        .scope = Scope::environment,
        .title = "The NVIDIA Container Toolkit is not installed on the host, or the container "
                 "engine is not set up for it.",
-       .fix = "On the host, install nvidia-container-toolkit and run sudo nvidia-ctk runtime "
-              "configure, with --runtime=containerd for Kubernetes. Then restart the engine. "
-              "Docker must be 19.03 or later, and not the snap.",
+       .fix = "On the host, install nvidia-container-toolkit and run this, with "
+              "--runtime=containerd for Kubernetes:\n  sudo nvidia-ctk runtime configure\nThen "
+              "restart the engine. Docker must be 19.03 or later, and not the snap.",
        .signatures =
            {"could not select device driver",
             "(?i)unknown (?:or invalid )?runtime (?:name:|specified) nvidia",
@@ -36,7 +36,7 @@ std::vector<Entry> toolkit_entries() {
        .cause = "The driver is not installed, or the engine runs apart from it, as Docker Desktop "
                 "for Linux and Docker's snap do.",
        .fix = "Check that nvidia-smi works on the host, and install the driver if not. Use the "
-              "distribution's Docker Engine (docker context use default, or sudo docker).",
+              "distribution's Docker Engine, as root or after:\n  docker context use default",
        .keywords = {"nvml-12"},
        .signatures = {R"(initialization error: (?:load library failed: \S+ )?)"
                       R"(cannot open shared object file)"}},
@@ -79,8 +79,9 @@ std::vector<Entry> toolkit_entries() {
        .scope = Scope::node,
        .title = "The host's CDI specification of its GPUs is missing, or stale after a change of "
                 "driver.",
-       .fix = "On the host, run: sudo nvidia-ctk cdi generate --output=/etc/cdi/nvidia.yaml. Check "
-              "the names with nvidia-ctk cdi list, and that the toolkit's hook is installed.",
+       .fix =
+           "On the host, run:\n  sudo nvidia-ctk cdi generate --output=/etc/cdi/nvidia.yaml\nCheck "
+           "that the toolkit's hook is installed, and the names:\n  nvidia-ctk cdi list",
        .signatures = {"unresolvable CDI devices", "failed to inject CDI devices",
                       "CDI device injection failed", "failed to stat CDI host device",
                       R"(cannot stat \W{0,2}/\S*/lib(?:nvidia|cuda|EGL_nvidia)\S*: No such file)",
@@ -117,7 +118,7 @@ std::vector<Entry> toolkit_entries() {
        .scope = Scope::environment,
        .title = "A device node of the driver does not exist on the host, since its module is not "
                 "loaded or nothing has made it yet.",
-       .fix = "On the host, run nvidia-smi and sudo nvidia-modprobe -u -c=0, then start the "
+       .fix = "On the host, run nvidia-smi, and then:\n  sudo nvidia-modprobe -u -c=0\nStart the "
               "container again. Enable nvidia-persistenced, so that the nodes exist after a boot. "
               "For nvidia-modeset, add -m, or leave graphics and display out of "
               "NVIDIA_DRIVER_CAPABILITIES.",
@@ -206,9 +207,9 @@ std::vector<Entry> engine_entries() {
       {.code = "engine-unreachable",
        .scope = Scope::environment,
        .title = "The container engine is not running, or this user may not use its socket.",
-       .fix =
-           "Start it with systemctl start docker, and add the user to the group docker. If it does "
-           "not start, read journalctl -u docker and check the syntax of /etc/docker/daemon.json.",
+       .fix = "Add the user to the group docker, and start it:\n  sudo systemctl start docker\nIf "
+              "it does not start, check the syntax of /etc/docker/daemon.json, and read its log:\n "
+              " journalctl -u docker",
        .signatures = {"Cannot connect to the Docker daemon",
                       "permission denied while trying to connect to the [Dd]ocker",
                       "unable to configure the Docker daemon"}},
@@ -246,7 +247,7 @@ std::vector<Entry> engine_entries() {
       {.code = "container-no-gpu",
        .scope = Scope::environment,
        .title = "The container was started without the host's GPUs and driver.",
-       .fix = "Start it with docker run --gpus all, apptainer --nv, or an nvidia.com/gpu limit, on "
+       .fix = "Start it with Docker's --gpus=all, Apptainer's --nv, or an nvidia.com/gpu limit, on "
               "a node that has the driver.",
        .keywords = {"35", "100"},
        .signatures = {"The NVIDIA Driver was not detected",

@@ -73,8 +73,8 @@ Entry entry_by_kind(const CudaError& error) {
     title("The MPS server is down, full, or belongs to another user");
     entry.fix =
         "Read /var/log/nvidia-mps, and restart MPS or run fewer clients. A container needs "
-        "--ipc=host and the server's CUDA_MPS_PIPE_DIRECTORY. To run without MPS, stop "
-        "it with: echo quit | nvidia-cuda-mps-control";
+        "--ipc=host and the server's CUDA_MPS_PIPE_DIRECTORY. To run without MPS, stop it with:\n  "
+        "echo quit | nvidia-cuda-mps-control";
   } else if (number >= 900 && number <= 908) {
     title("The job did something that is not allowed while a CUDA graph is captured");
     entry.fix =

@@ -26,8 +26,8 @@ std::vector<Entry> status_entries() {
               "out of range just before gives this error too.",
        .keywords = {"2"},
        .signatures = statuses(
-           "(?:NOT_INITIALIZED|ALLOC|INITIALIZATION_FAILED|SETUP_FAILED|OUT_OF_MEMORY|"
-           "INSUFFICIENT_DRIVER)",
+           "(?:NOT_INITIALIZED|ALLOC|INITIALIZATION_FAILED|SETUP_FAILED|OUT_OF_MEMORY|INSUFFICIENT_"
+           "DRIVER)",
            {"Could not create cudnn handle: CUDNN_STATUS_INTERNAL_ERROR",
             "failed to create cublas handle", "Failed to get convolution algorithm",
             R"(Blas [SDx]?GEMM\w* launch failed)", "Unable to find a valid cuDNN algorithm",
@@ -64,8 +64,8 @@ std::vector<Entry> status_entries() {
               "LD_LIBRARY_PATH.",
        .keywords = {"209"},
        .signatures =
-           statuses("(?:ARCH_MISMATCH|VERSION_MISMATCH|SUBLIBRARY|RUNTIME_PREREQUISITE|"
-                    "NOT_SUPPORTED_(?:ARCH|SUBLIBRARY|RUNTIME|INCOMPATIBLE))",
+           statuses("(?:ARCH_MISMATCH|VERSION_MISMATCH|SUBLIBRARY|RUNTIME_PREREQUISITE|NOT_"
+                    "SUPPORTED_(?:ARCH|SUBLIBRARY|RUNTIME|INCOMPATIBLE))",
                     {"CUDA error: the function requires an architectural feature absent"}),
        .log_role = LogRole::wrapper},
       {.code = "library-use",
@@ -168,7 +168,7 @@ std::vector<Entry> version_entries() {
        .title = "The CUDA libraries that were found are older than the framework was built with, "
                 "or missing.",
        .fix = "Unset LD_LIBRARY_PATH so that the framework's own copies are used, or reinstall it "
-              "with them, as in: pip install -U 'jax[cuda12]'",
+              "with them, as in:\n  pip install -U 'jax[cuda12]'",
        .signatures = {"Outdated \\w+ installation found",
                       "Found (?:CUDA|cu\\w+) version \\d+, but JAX was built against",
                       R"(Unable to load (?:CUDA|cu[A-Z]\w+)\. Is it installed)",

@@ -74,11 +74,11 @@ std::vector<Entry> refused_calls() {
        .scope = Scope::environment,
        .title = "Memory of another process or GPU could not be mapped (CUDA error 205).",
        .fix = "Give the processes the same GPUs and the same IPC and PID namespaces. Test peer "
-              "access with: probehost --only p2p-memcpy"},
+              "access with:\n  probehost --only p2p-memcpy"},
       {.code = "cuda-217",
        .scope = Scope::environment,
        .title = "The job uses peer access between GPUs that do not offer it (CUDA error 217).",
-       .fix = "See which pairs have it with nvidia-smi topo -p2p r. Set NCCL_P2P_DISABLE=1, and "
+       .fix = "See which pairs have it:\n  nvidia-smi topo -p2p r\nSet NCCL_P2P_DISABLE=1, and "
               "switch off the framework's own peer copies, as with --disable-custom-all-reduce."},
       {.code = "cuda-400",
        .scope = Scope::application,
@@ -142,13 +142,15 @@ std::vector<Entry> hardware_faults() {
       {.code = "cuda-214",
        .scope = Scope::node,
        .title = "The GPU's memory is faulty: it had an uncorrectable ECC error (CUDA error 214).",
-       .fix = "Drain the node and reset the GPU with nvidia-smi --gpu-reset. Read nvidia-smi -q -d "
-              "ECC,ROW_REMAPPER, and replace the GPU if remapping failed or the error returns."},
+       .fix = "Drain the node and reset the GPU:\n  sudo nvidia-smi --gpu-reset\nReplace the GPU "
+              "if the error returns, or if this shows that remapping failed:\n  nvidia-smi -q -d "
+              "ECC,ROW_REMAPPER"},
       {.code = "cuda-220",
        .scope = Scope::node,
        .title = "An NVLink or NVSwitch had an uncorrectable error (CUDA error 220).",
-       .fix = "Drain the node. Find the link by the Xids in dmesg and nvidia-smi nvlink -e, then "
-              "reset the GPUs or reboot; if it returns, the board needs repair."},
+       .fix =
+           "Drain the node. Find the link by the Xids in dmesg and by its counters:\n  nvidia-smi "
+           "nvlink -e\nThen reset the GPUs or reboot; if it returns, the board needs repair."},
       {.code = "cuda-226",
        .scope = Scope::node,
        .title = "An access to another GPU over NVLink failed, or the GPU contained a hardware "

@@ -36,7 +36,7 @@ std::vector<Entry> driver_errors() {
        .title = "Another process holds a GPU that admits only one at a time (CUDA error 46).",
        .fix =
            "See the GPU's processes and compute mode with nvidia-smi. End the other process, have "
-           "each rank choose its own GPU first, or ask the operator for: nvidia-smi -c DEFAULT",
+           "each rank choose its own GPU first, or ask the operator for:\n  nvidia-smi -c DEFAULT",
        .signatures = {"CUDA-capable devices are busy or unavailable"}},
       {.code = "cuda-100",
        .scope = Scope::environment,
@@ -55,18 +55,19 @@ std::vector<Entry> driver_errors() {
       {.code = "cuda-102",
        .scope = Scope::node,
        .title = "This virtual GPU has no licence (CUDA error 102).",
-       .fix = "Check nvidia-gridd and its client token; nvidia-smi -q shows the licence's state."},
+       .fix = "Check nvidia-gridd and its client token. This shows the licence's state:\n  "
+              "nvidia-smi -q"},
       {.code = "cuda-302",
        .scope = Scope::environment,
        .title = "The libcuda that was loaded lacks a symbol, so it is damaged or of another "
                 "version (CUDA error 302).",
-       .fix = "Find the copies with ldconfig -p | grep libcuda, and leave only the driver's own on "
-              "the library path."},
+       .fix = "Find the copies:\n  ldconfig -p | grep libcuda\nLeave only the driver's own on the "
+              "library path."},
       {.code = "cuda-303",
        .scope = Scope::environment,
        .title = "The driver's libcuda.so.1 is missing or could not be loaded (CUDA error 303).",
        .fix = "Run on a node with NVIDIA's driver, and start a container with --gpus all or --nv. "
-              "Check with: ldconfig -p | grep libcuda"},
+              "Check with:\n  ldconfig -p | grep libcuda"},
       {.code = "cuda-304",
        .scope = Scope::environment,
        .title = "A sandbox or a limit of the process refused a system call that CUDA needs (CUDA "
@@ -77,7 +78,7 @@ std::vector<Entry> driver_errors() {
        .scope = Scope::node,
        .title = "The NVLink fabric is not up, mostly because Fabric Manager is not running (CUDA "
                 "error 802).",
-       .fix = "On the host, install nvidia-fabricmanager of exactly the driver's version, then: "
+       .fix = "On the host, install nvidia-fabricmanager of exactly the driver's version, then:\n  "
               "sudo systemctl enable --now nvidia-fabricmanager"},
       {.code = "cuda-803",
        .scope = Scope::environment,
@@ -96,9 +97,9 @@ std::vector<Entry> driver_errors() {
        .scope = Scope::node,
        .title = "The driver is in a bad state, mostly its module nvidia_uvm, as after a suspend or "
                 "an upgrade (CUDA error 999).",
-       .fix = "Check that nvidia-smi -L shows a GPU. Then stop the GPU's jobs and run: sudo rmmod "
-              "nvidia_uvm && sudo modprobe nvidia_uvm. If that does not help, read dmesg for Xids "
-              "and reboot.",
+       .fix = "Check that nvidia-smi -L shows a GPU. Then stop the GPU's jobs and run:\n  sudo "
+              "rmmod nvidia_uvm && sudo modprobe nvidia_uvm\nIf that does not help, read dmesg for "
+              "Xids and reboot.",
        .signatures = {"CUDA unknown error", "cuInit results in UNKNOWN_CUDA_ERROR"}}};
 }
 

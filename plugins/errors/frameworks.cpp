@@ -92,8 +92,8 @@ std::vector<Entry> framework_entries() {
        .scope = Scope::environment,
        .title = "TensorFlow could not load the CUDA libraries of the version that it needs, so it "
                 "runs on the CPU.",
-       .fix = "Run pip install 'tensorflow[and-cuda]', or put the CUDA and cuDNN of this "
-              "TensorFlow version on LD_LIBRARY_PATH.",
+       .fix = "Install it with its own CUDA:\n  pip install 'tensorflow[and-cuda]'\nOr put the "
+              "CUDA and cuDNN of this TensorFlow version on LD_LIBRARY_PATH.",
        .signatures = {"Cannot dlopen some GPU libraries"},
        .log_role = LogRole::wrapper},
       {.code = "bitsandbytes-setup",

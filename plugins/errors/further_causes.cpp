@@ -8,15 +8,15 @@ std::vector<Entry> further_cause_entries() {
       {.code = "gpu-fault",
        .scope = Scope::node,
        .title = "The GPU or its driver failed while the job ran.",
-       .fix = "Look for an Xid with sudo dmesg | grep NVRM, and run probehost on the node. "
-              "Drain it if either shows a fault, or if different jobs fail on the same GPU."},
+       .fix = "Run probehost on the node, and look for an Xid:\n  sudo dmesg | grep NVRM\nDrain it "
+              "if either shows a fault, or if different jobs fail on the same GPU."},
       {.code = "gpu-shared",
        .scope = Scope::environment,
        .title = "Several processes start on one GPU, and its compute mode, MPS or its free memory "
                 "does not admit them all.",
        .fix = "Have each rank choose its own GPU before any other CUDA call. See the compute mode "
               "and the processes with nvidia-smi; to share a GPU, run fewer processes, start MPS, "
-              "or ask for: nvidia-smi -c DEFAULT"},
+              "or ask for:\n  nvidia-smi -c DEFAULT"},
       {.code = "start-without-memory",
        .scope = Scope::environment,
        .title = "CUDA could not reserve its address space at start-up, as under ulimit -v, a "
@@ -40,7 +40,7 @@ std::vector<Entry> further_cause_entries() {
        .scope = Scope::environment,
        .title = "pip builds the package in an isolated environment, where the PyTorch that its "
                 "setup.py imports is missing.",
-       .fix = "Install PyTorch, packaging, ninja and wheel first. Then run: pip install "
+       .fix = "Install PyTorch, packaging, ninja and wheel first. Then run:\n  pip install "
               "--no-build-isolation PACKAGE"},
       {.code = "saved-on-gpu",
        .scope = Scope::application,
@@ -66,27 +66,27 @@ std::vector<Entry> further_cause_entries() {
               "GPU with torchrun."},
       {.code = "driver-cannot-start",
        .scope = Scope::node,
-       .title = "The driver is loaded but cannot start CUDA, as with a broken nvidia_uvm or "
-                "MIG without instances.",
+       .title = "The driver is loaded but cannot start CUDA, as with a broken nvidia_uvm or MIG "
+                "without instances.",
        .fix = "Run probehost on the node to tell which. Reload nvidia_uvm, or reboot."},
       {.code = "library-kernel-bug",
        .scope = Scope::environment,
        .title = "A library's kernel has a bug with this GPU or these shapes, or was built for "
                 "another version of the framework.",
-       .fix = "Try another version of the library in the stack trace, or another backend, and "
-              "run without CUDA graphs."},
+       .fix = "Try another version of the library in the stack trace, or another backend, and run "
+              "without CUDA graphs."},
       {.code = "build-older-than-gpu",
        .scope = Scope::environment,
-       .title = "The framework's build is older than this GPU, or is for another CUDA version "
-                "than the driver or its extensions.",
-       .fix = "Install the framework's newest build for the CUDA version that nvidia-smi "
-              "shows, and rebuild the extensions against it."},
+       .title = "The framework's build is older than this GPU, or is for another CUDA version than "
+                "the driver or its extensions.",
+       .fix = "Install the framework's newest build for the CUDA version that nvidia-smi shows, "
+              "and rebuild the extensions against it."},
       {.code = "windows-driver-reset",
        .scope = Scope::environment,
        .title = "Under Windows or WSL, the GPU's memory or the pinned memory ran out, or the "
                 "display's watchdog reset the GPU.",
-       .fix = "Lower the batch size and set pin_memory=False. Update the Windows driver, and "
-              "raise TdrDelay and the memory in .wslconfig."},
+       .fix = "Lower the batch size and set pin_memory=False. Update the Windows driver, and raise "
+              "TdrDelay and the memory in .wslconfig."},
       {.code = "memory-fragmented",
        .scope = Scope::application,
        .title = "The GPU's free memory is split into pieces that are too small.",
@@ -114,7 +114,7 @@ std::vector<Entry> further_cause_entries() {
       {.code = "nccl-bug",
        .scope = Scope::environment,
        .title = "This release of NCCL has a bug with the job's GPUs or network.",
-       .fix = "Upgrade NCCL on every node (pip install -U nvidia-nccl-cu12), or go back to a "
+       .fix = "Upgrade NCCL on every node:\n  pip install -U nvidia-nccl-cu12\nOr go back to a "
               "release that worked."},
       {.code = "confidential-unsupported-call",
        .scope = Scope::application,

@@ -33,10 +33,9 @@ std::vector<Entry> host_entries() {
            .fix = "Unless a card was unplugged on purpose, drain the node and power it off and on. "
                   "If it returns, reseat the card, its riser and its power cables.",
            .keywords = {"xid-79"},
-           .signatures =
-               {R"(pciehp:? .{0,60}Slot\([^)]*\): (?:Link Down|Power fault))",
-                "(?:nvidia|vfio-pci) \\S+ (?:Unable to|can't) change power state from D3\\w* to "
-                "D0.{0,40}inaccessible"},
+           .signatures = {R"(pciehp:? .{0,60}Slot\([^)]*\): (?:Link Down|Power fault))",
+                          "(?:nvidia|vfio-pci) \\S+ (?:Unable to|can't) change power state from "
+                          "D3\\w* to D0.{0,40}inaccessible"},
            .log_role = LogRole::wrapper},
           {.code = "overheated",
            .scope = Scope::node,
@@ -111,15 +110,15 @@ std::vector<Entry> gpu_entries() {
       {.code = "gpu-throttled",
        .scope = Scope::node,
        .title = "The hardware slows a GPU down, because of heat or of the node's power supply.",
-       .fix = "Read nvidia-smi -q -d TEMPERATURE,PERFORMANCE under load. Check the fans, the "
-              "airflow and the power supplies.",
+       .fix = "Read this under load:\n  nvidia-smi -q -d TEMPERATURE,PERFORMANCE\nCheck the fans, "
+              "the airflow and the power supplies.",
        .signatures = {"HW (?:Thermal |Power Brake )?Slowdown +: Active"},
        .log_role = LogRole::wrapper},
       {.code = "remapping-pending",
        .scope = Scope::node,
        .title = "A GPU has found faulty memory, and replaces it only at its next reset.",
-       .fix = "Drain the node and run sudo nvidia-smi --gpu-reset. If the counts keep rising, have "
-              "the GPU replaced.",
+       .fix = "Drain the node and reset the GPU:\n  sudo nvidia-smi --gpu-reset\nIf the counts "
+              "keep rising, have the GPU replaced.",
        .keywords = {"214"},
        .signatures = {"Pending Page (?:Blacklist|Retirement) +: Yes", R"(^\s*Pending +: Yes)",
                       "DCGM_FR_PENDING_(?:ROW_REMAP|PAGE_RETIREMENTS)"},

@@ -9,8 +9,8 @@ std::vector<Entry> memory_entries() {
       {.code = "shm-full",
        .scope = Scope::environment,
        .title = "Shared memory (/dev/shm) is full; a container gets only 64 MB by default.",
-       .fix = "Enlarge it: docker run --shm-size=16g or --ipc=host, or in Kubernetes an emptyDir "
-              "with medium Memory at /dev/shm. Or use fewer data-loader workers.",
+       .fix = "Enlarge it: with Docker's --shm-size=16g or --ipc=host, or in Kubernetes an "
+              "emptyDir with medium Memory at /dev/shm. Or use fewer data-loader workers.",
        .signatures =
            {R"(DataLoader worker \(pid \d+\) is killed by signal: Bus error)",
             "Unexpected bus error encountered in worker", "workers are out of shared memory",
@@ -52,7 +52,7 @@ std::vector<Entry> memory_entries() {
        .cause = "Each tensor that a data loader's worker sends is a mapping, until the receiver "
                 "frees it.",
        .fix = "Clone the tensors that you keep from the loader, use fewer workers, or raise the "
-              "limit: sysctl -w vm.max_map_count=1048576",
+              "limit:\n  sysctl -w vm.max_map_count=1048576",
        .signatures = {R"(unable to mmap \d+ bytes from file <(?:/torch_|filename not))"
                       ".{0,60}allocate memory.{0,5}",
                       R"(mmap(?:\(\))? failed.{0,20}Cannot allocate memory)",
@@ -60,8 +60,9 @@ std::vector<Entry> memory_entries() {
       {.code = "lock-limit",
        .scope = Scope::environment,
        .title = "The process may not lock as much of the host's memory as it needs.",
-       .fix = "Raise ulimit -l inside the job: docker run --ulimit memlock=-1, or the capability "
-              "IPC_LOCK for a pod. Or switch the locking off, as with --mlock or pin_memory.",
+       .fix = "Raise the job's limit on locked memory: with Docker's --ulimit=memlock=-1, or the "
+              "capability IPC_LOCK for a pod. Or switch the locking off, as with --mlock or "
+              "pin_memory.",
        .signatures =
            {R"((?i)error: .{0,60}mlock(?:all)?\b.{0,80}cannot allocate memory)",
             R"(io_uring_(?:setup|queue_init|register)\w*.{0,30}(?i:cannot allocate memory))"},
@@ -85,8 +86,8 @@ std::vector<Entry> count_entries() {
        .scope = Scope::environment,
        .title = "The process has reached its limit on open files.",
        .cause = "Each socket counts, and so does each tensor that a data loader's worker shares.",
-       .fix = "Raise it before the job starts: ulimit -n 65536, or docker run --ulimit "
-              "nofile=65536. For a data loader, use fewer workers or "
+       .fix = "Raise it before the job starts, with Docker's --ulimit=nofile=65536 or with:\n  "
+              "ulimit -n 65536\nFor a data loader, use fewer workers or "
               "torch.multiprocessing.set_sharing_strategy('file_system').",
        .signatures = {"(?i)too many open files", "received 0 items of ancdata",
                       "No file descriptors available", "filedescriptor out of range in select",
@@ -95,7 +96,7 @@ std::vector<Entry> count_entries() {
        .scope = Scope::environment,
        .title = "The user has reached the host's limit on inotify instances or watches, which all "
                 "containers share.",
-       .fix = "On the host: sysctl -w fs.inotify.max_user_instances=1024 "
+       .fix = "On the host:\n  sysctl -w fs.inotify.max_user_instances=1024 "
               "fs.inotify.max_user_watches=1048576",
        .signatures = {"inotify (?:watch|instance) limit reached",
                       "(?:inotify|fsnotify|FS) watcher.{0,120}too many open files",
@@ -140,7 +141,7 @@ std::vector<Entry> count_entries() {
        .scope = Scope::environment,
        .title =
            "The job tried to set one of its limits above the hard limit that it was started with.",
-       .fix = "Raise the hard limit where the job starts: docker run --ulimit, limits.conf, or the "
+       .fix = "Raise the hard limit where the job starts: Docker's --ulimit, limits.conf, or the "
               "Limit settings of the launcher's service. Or ask for no more than ulimit -Ha shows.",
        .signatures = {"not allowed to raise maximum limit", "current limit exceeds maximum limit",
                       R"(error setting rlimits?\b.{0,80}not permitted)",

@@ -41,8 +41,9 @@ std::vector<Entry> loading_entries() {
       {.code = "module-in-use",
        .scope = Scope::node,
        .title = "The old driver is still loaded and in use, so the new one cannot take its place.",
-       .fix = "Drain the node, and stop what holds the GPUs (sudo lsof /dev/nvidia*): jobs, "
-              "nvidia-persistenced, DCGM, Fabric Manager or a display server. Or reboot.",
+       .fix =
+           "Drain the node, and stop what holds the GPUs: jobs, nvidia-persistenced, DCGM, Fabric "
+           "Manager or a display server. Or reboot. This lists them:\n  sudo lsof /dev/nvidia*",
        .signatures = {"You appear to be running an X server",
                       "Could not unload NVIDIA driver kernel modules",
                       R"(Module nvidia\w* is in use)",
@@ -78,8 +79,9 @@ std::vector<Entry> loading_entries() {
        .scope = Scope::node,
        .title = "The driver's module finds no GPU that it can take: there is none, nouveau or "
                 "vfio-pci holds it, or this driver does not support it.",
-       .fix = "See lspci -nnk -d 10de: and sudo dmesg | grep NVRM. Blacklist nouveau and rebuild "
-              "the initramfs, or install the driver for this GPU; a vGPU needs the guest driver.",
+       .fix = "See which driver holds the GPU, and why:\n  lspci -nnk -d 10de:\n  sudo dmesg | "
+              "grep NVRM\nBlacklist nouveau and rebuild the initramfs, or install the driver for "
+              "this GPU; a vGPU needs the guest driver.",
        .keywords = {"nvml-9"},
        .signatures = {R"(could not insert 'nvidia\w*': No such device\b(?! or))",
                       R"(Error inserting nvidia\w* .{0,200}No such device)",
@@ -119,8 +121,9 @@ std::vector<Entry> running_entries() {
        .scope = Scope::node,
        .title = "A GPU or its firmware (GSP) is stuck after a fault, and takes no work until it is "
                 "reset.",
-       .fix = "Drain the node and run sudo nvidia-smi --gpu-reset, or power it off and on. If it "
-              "returns, update the driver, and send nvidia-bug-report.sh to the vendor.",
+       .fix = "Drain the node. Power it off and on, or reset the GPU:\n  sudo nvidia-smi "
+              "--gpu-reset\nIf it returns, update the driver, and send nvidia-bug-report.sh to the "
+              "vendor.",
        .keywords = {"kernel-log", "nvml-16", "46"},
        .signatures = {R"(\[NV_ERR_RESET_REQUIRED\])", "NV_ERR_GPU_IN_FULLCHIP_RESET",
                       "in a bad state and may need to be reset",
@@ -151,8 +154,8 @@ std::vector<Entry> running_entries() {
       {.code = "vgpu-licence",
        .scope = Scope::environment,
        .title = "The virtual GPU has no licence, so the driver slows it down or refuses CUDA.",
-       .fix = "See nvidia-smi -q | grep -i license. Install the client's token, check the clock "
-              "and the way to the licence server, and restart nvidia-gridd.",
+       .fix = "Read the licence's state:\n  nvidia-smi -q | grep -i license\nInstall the client's "
+              "token, check the clock and the way to the licence server, and restart nvidia-gridd.",
        .signatures = {"nvidia-gridd.{0,60}Failed to (?:acquire|renew|acquire/renew) license",
                       R"(License Status +: Unlicensed \(Restricted)"},
        .log_role = LogRole::wrapper},

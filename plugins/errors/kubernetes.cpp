@@ -22,9 +22,8 @@ std::vector<Entry> device_plugin_entries() {
        .scope = Scope::environment,
        .title = "The device plugin runs without NVIDIA's container runtime, so it finds no GPU to "
                 "offer.",
-       .fix =
-           "On the node, run sudo nvidia-ctk runtime configure --runtime=containerd "
-           "--set-as-default and restart containerd. Or give the plugin runtimeClassName: nvidia.",
+       .fix = "On the node, run this and restart containerd:\n  sudo nvidia-ctk runtime configure "
+              "--runtime=containerd --set-as-default\nOr give the plugin runtimeClassName: nvidia.",
        .signatures = {"Incompatible (?:platform|strategy) detected",
                       "If this is a GPU node, did you (?:configure|set)",
                       "invalid device discovery strategy",
@@ -70,9 +69,10 @@ std::vector<Entry> operator_entries() {
        .scope = Scope::environment,
        .title = "The node's MIG instances do not match the device plugin's strategy, or the wanted "
                 "layout could not be applied.",
-       .fix = "Choose a layout that this GPU offers and has room for (nvidia-smi mig -lgip), and "
-              "mig.strategy=mixed unless all instances are alike. Stop every process that uses the "
-              "GPUs, apply it again, and reboot if the mode stays pending.",
+       .fix =
+           "Choose a layout that this GPU offers and has room for, and mig.strategy=mixed unless "
+           "all instances are alike. This lists the layouts:\n  nvidia-smi mig -lgip\nStop every "
+           "process that uses the GPUs, apply it again, and reboot if the mode stays pending.",
        .signatures = {"invalid MIG configuration", "was not configured correctly: ",
                       "has no MIG devices configured", "more than one MIG device type present",
                       "same migEnabled value", "Error applying MIG (?:config|mode)",

@@ -220,8 +220,8 @@ std::vector<Entry> echo_entries() {
        .title = "One of Ray's agents failed and took the raylet with it, mostly over the version "
                 "of grpcio or another of its packages, a taken port, or a limit on threads.",
        .fix = "Read dashboard_agent.log and runtime_env_agent.log in /tmp/ray/session_latest/logs. "
-              "Run pip install -U \"ray[default]\" grpcio, give ray.init the job's num_cpus, and "
-              "raise ulimit -u.",
+              "Give ray.init the job's num_cpus, raise the limit on processes, and upgrade:\n  pip "
+              "install -U \"ray[default]\" grpcio",
        .signatures = {"raylet exited immediately because"},
        .log_role = LogRole::wrapper},
       {.code = "ray-worker-start",

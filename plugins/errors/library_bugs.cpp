@@ -11,19 +11,19 @@ std::vector<Entry> compiler_and_driver_entries() {
        .scope = Scope::environment,
        .title = "A Triton kernel did not compile, mostly because it was written for another "
                 "version of Triton or for a newer GPU.",
-       .fix = "Install the Triton that the kernel's project pins, or switch to its "
-              "implementation without Triton. If the kernel is your own, correct the line that "
-              "is marked below the error.",
+       .fix = "Install the Triton that the kernel's project pins, or switch to its implementation "
+              "without Triton. If the kernel is your own, correct the line that is marked below "
+              "the error.",
        .signatures = {R"(CompilationError: at \d+:\d+)", R"(triton\.compiler\.errors\.\w+: )",
                       "Internal Triton PTX codegen error", "`ptxas` failed with error code",
                       "IndexError: map::at", "(?:Error|Exception): Failed to import Triton"},
        .log_role = LogRole::generic},
       {.code = "llvm-failed",
        .scope = Scope::environment,
-       .title = "The compiler inside Triton or XLA crashed, mostly on a GPU or data type that "
-                "this version does not support.",
-       .fix = "Install the framework's release for this GPU, with the Triton that it pins. On "
-              "a GPU before Ampere, use float16 or float32, or run without compiled kernels.",
+       .title = "The compiler inside Triton or XLA crashed, mostly on a GPU or data type that this "
+                "version does not support.",
+       .fix = "Install the framework's release for this GPU, with the Triton that it pins. On a "
+              "GPU before Ampere, use float16 or float32, or run without compiled kernels.",
        .signatures =
            {"LLVM ERROR: (?!out of memory|pthread)",
             "Assertion .{0,200}(?:mma -> mma|MMA version|computeCapability not supported)",
@@ -33,19 +33,19 @@ std::vector<Entry> compiler_and_driver_entries() {
        .log_role = LogRole::generic},
       {.code = "xla-internal",
        .scope = Scope::environment,
-       .title = "XLA failed inside itself, mostly because JAX or TensorFlow does not suit the "
-                "CUDA libraries or the GPU, or through a bug of this release.",
-       .fix = "Unset LD_LIBRARY_PATH, and reinstall the framework with its own libraries, as "
-              "in: pip install -U 'jax[cuda12]'. If that fails, try the release before it.",
+       .title = "XLA failed inside itself, mostly because JAX or TensorFlow does not suit the CUDA "
+                "libraries or the GPU, or through a bug of this release.",
+       .fix = "Unset LD_LIBRARY_PATH, and reinstall the framework with its own libraries, as in:\n "
+              " pip install -U 'jax[cuda12]'\nIf that fails, try the release before it.",
        .signatures = {"RuntimeError: (?=INTERNAL|UNKNOWN|UNIMPLEMENTED|FAILED_PRECONDITION)",
                       "RET_CHECK failure", "Failed to execute XLA Runtime executable",
                       "Autotuning failed for HLO", R"(JIT compilation failed\.)"},
        .log_role = LogRole::generic},
       {.code = "jax-plugin",
        .scope = Scope::environment,
-       .title = "The versions of jax, jaxlib and the CUDA plugin do not match, or plugins for "
-                "two CUDA versions are installed.",
-       .fix = "Uninstall jax, jaxlib and every jax-cuda package, and install them in one step: "
+       .title = "The versions of jax, jaxlib and the CUDA plugin do not match, or plugins for two "
+                "CUDA versions are installed.",
+       .fix = "Uninstall jax, jaxlib and every jax-cuda package, and install them in one step:\n  "
               "pip install -U 'jax[cuda12]'",
        .signatures =
            {"Mismatched PJRT plugin", R"(Unexpected PJRT_\w+ size)",

@@ -106,8 +106,8 @@ std::vector<Entry> mismatched_libraries() {
        .scope = Scope::environment,
        .title = "An extension was built for another version of PyTorch than the one installed.",
        .cause = "The symbols of c10, at and torch change with each release, and with the C++ ABI.",
-       .fix = "Install the extension's wheel for this PyTorch and CUDA, or rebuild it: pip install "
-              "--force-reinstall --no-deps --no-build-isolation --no-cache-dir PACKAGE",
+       .fix = "Install the extension's wheel for this PyTorch and CUDA, or rebuild it:\n  pip "
+              "install --force-reinstall --no-deps --no-build-isolation --no-cache-dir PACKAGE",
        .signatures = {undefined(R"(_Z[A-Z]{1,4}(?:3c10|2at|5torch|6caffe2)|THP|aoti_torch)"),
                       R"(operator torchvision::\w+ does not exist)",
                       R"(Couldn't load custom C\+\+ ops)",

@@ -97,7 +97,7 @@ std::vector<Entry> model_entries() {
        .scope = Scope::environment,
        .title = "Ollama's runner crashed, mostly for lack of memory or because this version does "
                 "not support the model or the GPU.",
-       .fix = "Read the server's log (journalctl -u ollama) for the runner's own error. Upgrade "
+       .fix = "Read the server's log for the runner's own error:\n  journalctl -u ollama\nUpgrade "
               "Ollama, and try a shorter context or fewer layers on the GPU.",
        .signatures = {"llama runner(?= process (?:has terminated|no longer running))",
                       "model runner(?= has unexpectedly stopped)"}},

@@ -17,8 +17,8 @@ std::vector<Entry> cuda_failures() {
   return {
       {.code = "nccl-memory",
        .scope = Scope::application,
-       .title = "The GPU had no memory left for NCCL's buffers, which lie outside the framework's "
-                "pool.",
+       .title =
+           "The GPU had no memory left for NCCL's buffers, which lie outside the framework's pool.",
        .fix = "Leave a gigabyte or two free: lower the batch size, gpu_memory_utilization or "
               "XLA_PYTHON_CLIENT_MEM_FRACTION. See in nvidia-smi whether another job uses the GPU, "
               "or all ranks use GPU 0; each must call torch.cuda.set_device(local_rank) first.",
@@ -31,14 +31,15 @@ std::vector<Entry> cuda_failures() {
                 "does not suit the GPU, the driver or the container.",
        .cause = "NVLink SHARP needs a healthy Fabric Manager, and cuMem host buffers need NUMA "
                 "support, which containers and WSL may lack.",
-       .fix = "Upgrade NCCL (pip install -U nvidia-nccl-cu12). Try NCCL_NVLS_ENABLE=0, "
+       .fix = "Upgrade NCCL:\n  pip install -U nvidia-nccl-cu12\nTry NCCL_NVLS_ENABLE=0, "
               "NCCL_CUMEM_HOST_ENABLE=0, NCCL_CUMEM_ENABLE=0 and NCCL_P2P_DISABLE=1 in turn, and "
               "run a container with --ipc=host. If the first helps, have the GPUs reset and Fabric "
               "Manager restarted.",
        .keywords = {"nccl-1"},
-       .signatures = {cuda_failure("invalid argument|operation not supported|"
-                                   "operation not permitted|unknown error"),
-                      "cudaIpcGetMemHandle failed : "}},
+       .signatures =
+           {cuda_failure(
+                "invalid argument|operation not supported|operation not permitted|unknown error"),
+            "cudaIpcGetMemHandle failed : "}},
       {.code = "nccl-build",
        .scope = Scope::environment,
        .title = "The NCCL that was loaded is not built for this GPU, this CUDA or this program.",

@@ -114,7 +114,7 @@ std::vector<Entry> package_entries() {
        .scope = Scope::environment,
        .title = "A package was compiled for another NumPy than the one installed, mostly for NumPy "
                 "1 where NumPy 2 is.",
-       .fix = "Upgrade the package that fails to import, or go back with: pip install 'numpy<2'",
+       .fix = "Upgrade the package that fails to import, or go back with:\n  pip install 'numpy<2'",
        .signatures = {R"(numpy\.\w+ size changed, may indicate binary incompatibility)",
                       "compiled using NumPy 1\\.x cannot be run in",
                       R"((?:ImportError: )?numpy\.\w+\.(?:multiarray|umath) failed to import)",

@@ -47,8 +47,8 @@ std::vector<Entry> completions() {
        .fix = "At the start: set NCCL_IB_GID_INDEX to the RoCE v2 entry of show_gids, keep only "
               "connected adapters in NCCL_IB_HCA, and test the pair with ib_write_bw. Later: read "
               "the log of the peer that the line names and both ports' counters, and try "
-              "NCCL_IB_TIMEOUT=22.\nTo find a bad adapter or link, run probehost --profile "
-              "multi-node on the job's nodes.",
+              "NCCL_IB_TIMEOUT=22.\nTo find a bad adapter or link, launch this on the job's "
+              "nodes:\n  probehost --profile multi-node",
        .keywords = {"peer", "nccl-6"},
        .signatures = retries},
       {.code = "rdma-local-protection",
@@ -185,8 +185,9 @@ std::vector<Entry> verbs() {
        .title = "The RDMA adapter cannot register GPU memory, so GPUDirect RDMA does not work.",
        .cause = "nvidia-peermem is not loaded or was built for another RDMA driver, or the GPU's "
                 "BAR1 is full.",
-       .fix = "On the host: sudo modprobe nvidia-peermem. If that fails, reinstall the GPU driver "
-              "after the RDMA driver. Until then, NCCL_NET_GDR_LEVEL=0 lets jobs run, more slowly.",
+       .fix =
+           "On the host:\n  sudo modprobe nvidia-peermem\nIf that fails, reinstall the GPU driver "
+           "after the RDMA driver. Until then, NCCL_NET_GDR_LEVEL=0 lets jobs run, more slowly.",
        .keywords = {"nccl-2"},
        .signatures =
            {"required for GPU RDMA without nvidia-peermem", "Couldn't allocate MR with error=14",
@@ -198,7 +199,7 @@ std::vector<Entry> verbs() {
       {.code = "memlock",
        .scope = Scope::environment,
        .title = "The process may not lock as much memory as RDMA needs.",
-       .fix = "Make ulimit -l unlimited inside the job: docker run --ulimit memlock=-1, the "
+       .fix = "Lift the job's limit on locked memory: with Docker's --ulimit=memlock=-1, the "
               "capability IPC_LOCK for a pod, or LimitMEMLOCK=infinity for slurmd.",
        .keywords = {"nccl-2"},
        // NCCL's own wording, which starts with "Call to", belongs to the probe's finding.

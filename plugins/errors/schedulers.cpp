@@ -53,8 +53,8 @@ std::vector<Entry> endings() {
       {.code = "cancelled",
        .scope = Scope::environment,
        .title = "A user or an administrator cancelled the job.",
-       .fix = "sacct -j JOB -o State%30 shows who did. If it was cancelled because it hung, read "
-              "its last lines before this one.",
+       .fix = "This shows who did:\n  sacct -j JOB -o State%30\nIf it was cancelled because it "
+              "hung, read its last lines before this one.",
        .signatures = {R"(\*\*\* JOB \S+ ON \S+ CANCELLED AT \S+ (?:\*\*\*|DUE to SIGNAL))",
                       R"(CANCELLED by \d+)", "TERM_OWNER", "TERM_ADMIN"},
        .log_role = LogRole::wrapper},
@@ -63,9 +63,9 @@ std::vector<Entry> endings() {
        .title = "One of the job's nodes crashed, or lost touch with the scheduler.",
        .cause = "In Slurm's line on the cancelled job, the host is the one that reports, not the "
                 "one that failed.",
-       .fix = "Find the failed node with sinfo -R or kubectl get nodes, and run the "
-              "job again without it. Keep it drained until its console, BMC and previous boot's "
-              "log (journalctl -k -b -1) have been read.",
+       .fix = "Find the failed node with sinfo -R or kubectl get nodes, and run the job again "
+              "without it. Keep it drained until its console, BMC and previous boot's log have "
+              "been read:\n  journalctl -k -b -1",
        .keywords = {"peer"},
        .signatures = {"DUE TO NODE FAILURE", "Node failure on ",
                       R"((?<![,=])\bNODE_FAIL\b(?![,=]))", "Reason: +NodeLost",

@@ -50,9 +50,9 @@ std::vector<Entry> deaths() {
        .scope = Scope::environment,
        .title = "A process was killed with SIGKILL, mostly by the kernel when the host's memory or "
                 "the job's share of it runs out.",
-       .fix = "Confirm it with dmesg -T | grep -i oom, sacct or kubectl describe pod. Give the job "
-              "more host RAM, or use fewer data-loader workers and less offloading to the CPU. If "
-              "memory was not short, a scheduler or a user killed it.",
+       .fix = "Confirm it in the scheduler's record of the job, or with:\n  dmesg -T | grep -i "
+              "oom\nGive the job more host RAM, or use fewer data-loader workers and less "
+              "offloading to the CPU. If memory was not short, a scheduler or a user killed it.",
        .signatures = spellings({.number = 9, .name = "KILL", .text = "Killed"},
                                {R"((?:^|\]:? |\d: )Killed\s*$)"}),
        .log_role = LogRole::wrapper},
@@ -61,7 +61,7 @@ std::vector<Entry> deaths() {
        .title = "A process got SIGBUS, mostly because /dev/shm is full.",
        .cause = "Less often, a mapped file such as a data set or a library was cut short or "
                 "replaced, or its file system failed.",
-       .fix = "Enlarge /dev/shm: docker run --shm-size=16g or --ipc=host, or in Kubernetes an "
+       .fix = "Enlarge /dev/shm: with Docker's --shm-size=16g or --ipc=host, or in Kubernetes an "
               "emptyDir with medium Memory. If df shows room there, give the job more host memory, "
               "and check the files that it maps.",
        .signatures =
@@ -135,7 +135,7 @@ std::vector<Entry> requests_to_stop() {
        .cause = "A launcher sends it when another rank fails. So does a scheduler at a time limit, "
                 "preemption or eviction, and so do earlyoom, docker stop and kill.",
        .fix = "Look for a failure in the other nodes' logs. If there is none, ask the scheduler "
-              "why: sacct -j JOB, or kubectl get events.",
+              "why, with one of these:\n  sacct -j JOB\n  kubectl get events",
        .signatures =
            spellings({.number = 15, .name = "TERM", .text = "Terminated"},
                      {"Received 15 death signal",
@@ -181,9 +181,9 @@ std::vector<Entry> data_loader_entries() {
        .scope = Scope::environment,
        .title = "A data loader's worker was killed with SIGKILL, mostly by the kernel when the "
                 "host's memory runs out.",
-       .fix = "Give the job more host RAM, or lower num_workers and prefetch_factor; dmesg -T | "
-              "grep -i oom confirms it. If memory grows with each epoch, keep the data set in "
-              "arrays, not in Python lists.",
+       .fix = "Give the job more host RAM, or lower num_workers and prefetch_factor. This confirms "
+              "it:\n  dmesg -T | grep -i oom\nIf memory grows with each epoch, keep the data set "
+              "in arrays, not in Python lists.",
        .signatures = {killed + "Killed"}},
       {.code = "loader-crashed",
        .scope = Scope::application,

@@ -28,8 +28,8 @@ std::vector<Entry> explained_errors() {
        .scope = Scope::node,
        .title = "The driver's kernel module is not loaded, mostly after a kernel update or under "
                 "Secure Boot (NVML error 9).",
-       .fix = "Run sudo modprobe nvidia. If that fails, build the module for this kernel (dkms "
-              "status) or sign it, and read dmesg.",
+       .fix = "Load the module:\n  sudo modprobe nvidia\nIf that fails, build the module for this "
+              "kernel (dkms status) or sign it, and read dmesg.",
        .signatures = {"NVIDIA-SMI has failed because it couldn't communicate"}},
       {.code = "nvml-10",
        .scope = Scope::node,
@@ -64,7 +64,7 @@ std::vector<Entry> explained_errors() {
       {.code = "nvml-16",
        .scope = Scope::node,
        .title = "A GPU had a fault and cannot be used until it is reset (NVML error 16).",
-       .fix = "Drain the node, read the Xid in dmesg, and run: sudo nvidia-smi --gpu-reset"},
+       .fix = "Drain the node, read the Xid in dmesg, and run:\n  sudo nvidia-smi --gpu-reset"},
       {.code = "nvml-17",
        .scope = Scope::environment,
        .title = "A control group, or WSL, keeps this process from the GPUs (NVML error 17).",
@@ -89,14 +89,14 @@ std::vector<Entry> explained_errors() {
       {.code = "nvml-27",
        .scope = Scope::node,
        .title = "The GPUs have not been set ready for work (NVML error 27).",
-       .fix = "Check Fabric Manager with systemctl status nvidia-fabricmanager. In a confidential "
+       .fix = "Check Fabric Manager:\n  systemctl status nvidia-fabricmanager\nIn a confidential "
               "guest, attest the GPUs first."},
       {.code = "nvml-28",
        .scope = Scope::node,
        .title = "The driver is loaded, but could not start any GPU (NVML error 28).",
-       .fix = "Read the reason with sudo dmesg | grep NVRM. Blackwell GPUs need the open kernel "
-              "module. In a job, first check that it asked for GPUs. In a guest, check the 64-bit "
-              "PCI window, and hide the hypervisor from a GeForce driver older than 465.",
+       .fix = "Read the reason with:\n  sudo dmesg | grep NVRM\nBlackwell GPUs need the open "
+              "kernel module. In a job, first check that it asked for GPUs. In a guest, check the "
+              "64-bit PCI window, and hide the hypervisor from a GeForce driver older than 465.",
        .signatures = {"No devices were found"}},
       {.code = "nvml-999",
        .scope = Scope::environment,

@@ -27,7 +27,8 @@ std::vector<Entry> missing_tools() {
       {.code = "ninja-missing",
        .scope = Scope::environment,
        .title = "The job builds an extension at run time, but ninja is not on its PATH.",
-       .fix = "Run pip install ninja, and put the environment's bin folder on PATH on every node.",
+       .fix = "Install it:\n  pip install ninja\nThen put the environment's bin folder on PATH on "
+              "every node.",
        .signatures = {R"(Ninja is required to load C\+\+ extensions)",
                       "No such file or directory: 'ninja'", "due to ninja not being installed"}},
       {.code = "nvcc-missing",

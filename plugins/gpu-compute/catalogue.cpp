@@ -4,9 +4,8 @@ namespace probehost::compute {
 
 std::vector<Entry> catalogue() {
   const std::string after_a_crash =
-      "Read the Xids with: sudo dmesg | grep NVRM\n"
-      "Drain the node and reboot it. If it happens again, have the vendor test the GPU and its "
-      "power supply.";
+      "Read the Xids with:\n  sudo dmesg | grep NVRM\nDrain the node and reboot it. If it happens "
+      "again, have the vendor test the GPU and its power supply.";
   const std::string cooling =
       "Drain the node. Check its fans or coolant flow, the temperature at its inlet, and the "
       "seating of that GPU's heat sink.";
@@ -15,9 +14,8 @@ std::vector<Entry> catalogue() {
        .scope = Scope::node,
        .title = "A GPU computes wrong results without any error.",
        .cause = "A circuit in the GPU is faulty, or fails at its present clock and temperature. "
-                "This is known as "
-                "silent data corruption. In a job it shows as NaNs, jumps in the loss, or results "
-                "that differ between runs.",
+                "This is known as silent data corruption. In a job it shows as NaNs, jumps in the "
+                "loss, or results that differ between runs.",
        .fix = "Drain the node, and distrust what this GPU has computed. Undo any overclocking. "
               "Send this report to the vendor and have the GPU replaced. Such a fault may come and "
               "go, so a later pass proves little.",
@@ -26,22 +24,18 @@ std::vector<Entry> catalogue() {
        .scope = Scope::node,
        .title = "A kernel's results reach the host damaged, or not at all.",
        .cause = "Each result carries a checksum, and this one does not fit. The GPU's memory or "
-                "its link to the host may have "
-                "changed it, so no SM is named.",
+                "its link to the host may have changed it, so no SM is named.",
        .fix = "Drain the node, and run the whole default profile, which tests the memory and the "
-              "link. "
-              "If they pass, have the vendor test the GPU."},
+              "link. If they pass, have the vendor test the GPU."},
       {.code = "differs-from-host",
        .scope = Scope::environment,
        .title = "A GPU's SMs agree with each other, but not with the host's answer.",
-       .cause =
-           "Faulty hardware seldom makes all SMs err alike. More likely the driver's compiler or a "
-           "tool that "
-           "rewrites kernels has changed the code, or probehost's model does not fit this GPU.",
+       .cause = "Faulty hardware seldom makes all SMs err alike. More likely the driver's compiler "
+                "or a tool that rewrites kernels has changed the code, or probehost's model does "
+                "not fit this GPU.",
        .fix = "Unset CUDA_FORCE_PTX_JIT, CUDA_INJECTION64_PATH and LD_PRELOAD, and run it again. "
-              "Then try another "
-              "node of this kind. If that passes with the same driver, drain this one; if not, "
-              "report it to probehost's developers."},
+              "Then try another node of this kind. If that passes with the same driver, drain this "
+              "one; if not, report it to probehost's developers."},
       {.code = "fails",
        .scope = Scope::node,
        .title = "A compute kernel fails with an error.",
@@ -77,7 +71,7 @@ std::vector<Entry> catalogue() {
        .cause =
            "The power supplies cannot feed all GPUs at once. One may have failed or lost its feed.",
        .fix = "Drain the node. Check its power supplies and their feeds, and read the BMC's log "
-              "with: sudo ipmitool sel elist",
+              "with:\n  sudo ipmitool sel elist",
        .explains = {"gpu-compute.slow", "gpu-health.power-brake", "gpu-memory.slow"}},
       {.code = "slowdown",
        .scope = Scope::node,
@@ -85,29 +79,29 @@ std::vector<Entry> catalogue() {
        .cause = "Its protection against heat or against too much current has cut its clocks by "
                 "half or more.",
        .fix = "Drain the node. Check that GPU's power cables and cooling, and read the BMC's log "
-              "with: sudo ipmitool sel elist",
+              "with:\n  sudo ipmitool sel elist",
        .explains = {"gpu-compute.slow", "gpu-health.slowdown"}},
       {.code = "slow",
        .scope = Scope::node,
        .title = "Under load, a GPU is slower than others of its model.",
        .cause = "Its clocks are locked, or it needs more power for the same work. A job runs at "
                 "the pace of its slowest GPU.",
-       .fix = "Compare the GPUs in nvidia-smi -q -d CLOCK,POWER,PERFORMANCE. Undo locked clocks "
-              "with: sudo nvidia-smi -rgc -i INDEX\n"
-              "If it stays slow, drain the node and have the vendor test the GPU."},
+       .fix = "Compare the GPUs' clocks:\n  nvidia-smi -q -d CLOCK,POWER,PERFORMANCE\nUndo locked "
+              "clocks with:\n  sudo nvidia-smi -rgc -i INDEX\nIf it stays slow, drain the node and "
+              "have the vendor test the GPU."},
       {.code = "low-power-limit",
        .scope = Scope::node,
        .title = "A GPU may draw less power than most others of its model.",
        .cause = "Someone has lowered its limit, or the BMC has. It is slower under load for that "
                 "reason.",
-       .fix = "Compare the limits in nvidia-smi -q -d POWER, and set this one with: sudo "
-              "nvidia-smi -pl WATTS -i INDEX"},
+       .fix = "Compare the limits:\n  nvidia-smi -q -d POWER\nThen set this one to that of the "
+              "others:\n  sudo nvidia-smi -pl WATTS -i INDEX"},
       {.code = "ecc-errors",
        .scope = Scope::node,
        .title = "A GPU has uncorrectable ECC errors under load.",
        .cause = "A cell of its memory, caches or registers fails when it is hot or busy.",
-       .fix = "Drain the node and reset the GPU: sudo nvidia-smi -r -i INDEX\n"
-              "Then burn it in again. If the errors come back, have the vendor test the GPU.",
+       .fix = "Drain the node and reset the GPU:\n  sudo nvidia-smi -r -i INDEX\nThen burn it in "
+              "again. If the errors come back, have the vendor test the GPU.",
        .explains = {"gpu-compute.fails", "gpu-compute.xid", "gpu-health.ecc-errors",
                     "gpu-health.sram-errors", "gpu-health.repair-pending",
                     "gpu-health.recent-xid"}},
@@ -116,14 +110,14 @@ std::vector<Entry> catalogue() {
        .title = "ECC corrects many errors of a GPU under load.",
        .cause = "A cell is weak. No result was harmed, but a second weak bit in the same word "
                 "cannot be corrected.",
-       .fix = "Note the counts in nvidia-smi -q -d ECC,ROW_REMAPPER. If they keep growing, have "
+       .fix = "Note the counts:\n  nvidia-smi -q -d ECC,ROW_REMAPPER\nIf they keep growing, have "
               "the vendor test the GPU."},
       {.code = "xid",
        .scope = Scope::node,
        .title = "The driver logs an Xid for a GPU under load.",
        .cause =
            "An Xid is the driver's report of an error. This one came while the GPU ran the burn.",
-       .fix = "Look its number up with: probehost explain 'Xid NUMBER'",
+       .fix = "Look its number up with:\n  probehost explain 'Xid NUMBER'",
        .explains = {"gpu-compute.fails", "gpu-compute.stalls", "gpu-health.recent-xid",
                     "gpu-health.unreachable", "gpu-health.recovery-needed"}},
   };

@@ -1,6 +1,7 @@
 // Does every SM compute the right results, and does each GPU hold up under full load?
 #include <lab/environment.hpp>
 #include <lab/gpus.hpp>
+#include <probehost/draft/ranges.hpp>
 #include <probehost/draft/time_limits.hpp>
 #include <random>
 
@@ -51,7 +52,7 @@ void run(const Probe& probe) {
   const auto [gpus, cuda_version] = gpus_to_load(probe, is_burn);
   const Request request = request_for(probe, gpus.size());
   probe.set_fact("compute.seed", request.seed);
-  probe.step("start on " + label_of(gpus));
+  probe.step("start on " + ranges_of(gpus));
   const Observed observed = load_gpus(probe, gpus, request, cuda_version);
 
   probe.step("judge");

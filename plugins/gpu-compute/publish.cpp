@@ -2,6 +2,7 @@
 
 #include <format>
 #include <probehost/draft/coverage.hpp>
+#include <probehost/draft/ranges.hpp>
 #include <probehost/draft/watch.hpp>
 #include <probehost/gpu/select.hpp>
 #include <set>
@@ -137,7 +138,7 @@ void publish_gaps(const Probe& probe, const std::vector<Tested>& all, bool is_bu
       gaps["comparing the speed, which needs a like GPU and a few seconds of load"].push_back(
           tested.gpu);
   }
-  for (const auto& [gap, gpus] : gaps) probe.not_covered(cat(label_of(gpus), ": ", gap));
+  for (const auto& [gap, gpus] : gaps) probe.not_covered(cat(ranges_of(gpus), ": ", gap));
 }
 
 }  // namespace probehost::compute

@@ -86,11 +86,15 @@ void judge_power_limit(const std::vector<Tested>& all, const Tested& tested, lab
   const double usual = limits.empty() ? 0 : limits[limits.size() / 2];
   // Desktop cards of one name come with many limits.
   if (!own || *own >= usual * warning_share || tested.gpu.desktop()) return;
-  found.add(tested.gpu,
-            {.code = "low-power-limit",
-             .summary = "The power limit is lower on {} than on other GPUs of that model.",
-             .evidence = {cat(whole(*own), " W; others may draw ", whole(usual), " W")},
-             .severity = Severity::warn});
+  found.add(
+      tested.gpu,
+      {.code = "low-power-limit",
+       .summary = "The power limit is lower on {} than on other GPUs of that model.",
+       .evidence = {cat(whole(*own), " W; others may draw ", whole(usual), " W")},
+       .severity = Severity::warn,
+       .fix =
+           cat("Unless that is meant, set the limit that the others have:\n  sudo nvidia-smi -pl ",
+               whole(usual), " -i INDEX")});
 }
 
 void judge_errors(const Tested& tested, lab::Gathered& found) {

@@ -1,6 +1,7 @@
 // Wrong results, errors and hangs.
 #include <format>
 #include <lab/environment.hpp>
+#include <probehost/draft/ranges.hpp>
 #include <probehost/gpu/device.hpp>
 #include <ranges>
 #include <set>
@@ -205,7 +206,7 @@ Findings judge_results(const std::vector<Tested>& all) {
   }
   if (!of_software.empty()) {
     findings.push_back({.code = "differs-from-host",
-                        .summary = cat("The SMs of ", label_of(with_software),
+                        .summary = cat("The SMs of ", ranges_of(with_software),
                                        " agree with each other, but not with the host, on ",
                                        paths_of(of_software), ". Suspect the software first."),
                         .evidence = evidence_for(of_software),

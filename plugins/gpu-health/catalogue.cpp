@@ -3,10 +3,10 @@
 namespace probehost::health {
 
 std::vector<Entry> catalogue() {
-  const std::string reset = "sudo nvidia-smi -r -i INDEX";
+  const std::string reset = "\n  sudo nvidia-smi -r -i INDEX";
   const std::string replace =
-      "Drain the node. Send the output of sudo nvidia-bug-report.sh to the vendor, and ask for a "
-      "replacement.";
+      "Drain the node, and ask the vendor for a replacement. Send the files that these two "
+      "write:\n  probehost --output ticket.tar.gz\n  sudo nvidia-bug-report.sh";
   const Strings slowness{"gpu-memory.slow", "gpu-memory.below-floor", "p2p-memcpy.slow-link",
                          "p2p-memcpy.below-floor", "nccl-allreduce.below-floor"};
   return {
@@ -31,9 +31,8 @@ std::vector<Entry> catalogue() {
        .title = "A GPU has had uncorrectable memory errors since its last reset.",
        .cause = "Each ended the job that met it. From Ampere on, the driver keeps later jobs off "
                 "the faulty page.",
-       .fix = "When the GPU is idle, reset it: " + reset +
-              "\n"
-              "If the count comes back, have the vendor test it.",
+       .fix = "When the GPU is idle, reset it:" + reset +
+              "\nIf the count comes back, have the vendor test it.",
        .keywords = {"214"},
        .explains = {"repair-pending", "recent-xid"}},
       {.code = "sram-errors",
@@ -41,9 +40,8 @@ std::vector<Entry> catalogue() {
        .title = "A GPU has had uncorrectable SRAM errors since its last reset.",
        .cause = "A bit flipped in a cache or register, which ended the job that met it. A single "
                 "one may be chance.",
-       .fix = "When the GPU is idle, reset it: " + reset +
-              "\n"
-              "If the count comes back, have the vendor test it.",
+       .fix = "When the GPU is idle, reset it:" + reset +
+              "\nIf the count comes back, have the vendor test it.",
        .keywords = {"214"},
        .explains = {"recent-xid"}},
       {.code = "repair-pending",
@@ -51,7 +49,7 @@ std::vector<Entry> catalogue() {
        .title = "A repair of a GPU's memory waits for a reset.",
        .cause =
            "The driver has found a faulty row or page, and swaps it out when the GPU next starts.",
-       .fix = "When the GPU is idle, reset it: " + reset,
+       .fix = "When the GPU is idle, reset it:" + reset,
        .keywords = {"214"},
        .explains = {"recent-xid"}},
       {.code = "recovery-needed",
@@ -75,8 +73,8 @@ std::vector<Entry> catalogue() {
        .scope = Scope::node,
        .title = "Heat slows a GPU down.",
        .cause = "A fan, pump or heat sink has failed, or the air that comes in is too warm.",
-       .fix = "Compare the GPUs in nvidia-smi -q -d TEMPERATURE, and read the fans and inlet "
-              "temperature in the BMC.",
+       .fix = "Read the fans and the inlet temperature in the BMC, and compare the GPUs:\n  "
+              "nvidia-smi -q -d TEMPERATURE",
        .explains = slowness},
       {.code = "power-brake",
        .scope = Scope::node,
@@ -88,15 +86,16 @@ std::vector<Entry> catalogue() {
        .scope = Scope::node,
        .title = "The hardware slows a GPU down.",
        .cause = "The GPU is too hot or short of power, and the driver does not say which.",
-       .fix = "Read nvidia-smi -q -d PERFORMANCE,TEMPERATURE,POWER, and the BMC's event log.",
+       .fix = "Read the BMC's event log, and the GPU's state:\n  nvidia-smi -q -d "
+              "PERFORMANCE,TEMPERATURE,POWER",
        .explains = slowness},
       {.code = "nvlink-down",
        .scope = Scope::node,
        .title = "A GPU has fewer active NVLinks than its siblings, or than its board gives it.",
        .cause =
            "A link failed to train or went down. If every GPU lacks some, an NVSwitch is lost.",
-       .fix = "See nvidia-smi nvlink -s. Drain the node and reboot it; if the link stays down, the "
-              "board needs repair.",
+       .fix = "Look at the links:\n  nvidia-smi nvlink -s\nDrain the node and reboot it; if the "
+              "link stays down, the board needs repair.",
        .keywords = {"xid-74", "nvswitch", "220", "nccl-timeout"},
        .explains = {"nvlink-errors", "recent-xid"}},
       {.code = "nvlink-errors",
@@ -104,8 +103,8 @@ std::vector<Entry> catalogue() {
        .title = "A GPU's NVLinks have had errors.",
        .cause = "A link has had to retrain, or resends far more than a sound one does. That slows "
                 "collectives, and may end in Xid 74.",
-       .fix = "Find the link with nvidia-smi nvlink -e. If its counts grow under load, have the "
-              "vendor test the board.",
+       .fix = "Find the link with:\n  nvidia-smi nvlink -e\nIf its counts grow under load, have "
+              "the vendor test the board.",
        .keywords = {"220", "xid-74"},
        .explains = {"recent-xid"}},
       {.code = "pcie-replays",
@@ -113,7 +112,7 @@ std::vector<Entry> catalogue() {
        .title = "A GPU's PCIe link often has to resend.",
        .cause = "The signal is poor: a card, riser or retimer is loose or faulty. The GPU may "
                 "later fall off the bus.",
-       .fix = "Watch the replays in nvidia-smi -q under load. If they grow, reseat the GPU.",
+       .fix = "Watch the PCIe replays under load:\n  nvidia-smi -q\nIf they grow, reseat the GPU.",
        .keywords = {"xid-79"}},
       {.code = "pcie-errors",
        .scope = Scope::node,
@@ -130,9 +129,8 @@ std::vector<Entry> catalogue() {
        .cause = "An error that needs a reset or a reboot fails within xid_window. After that it "
                 "warns, until the log shows a reset or a reload of the driver. Other errors warn "
                 "within the window.",
-       .fix =
-           "Look the number up with: probehost explain xid-NUMBER\n"
-           "If it repeats on one GPU, drain the node and send nvidia-bug-report.sh to the vendor.",
+       .fix = "Look the number up with:\n  probehost explain xid-NUMBER\nIf it repeats on one GPU, "
+              "drain the node and send nvidia-bug-report.sh to the vendor.",
        .keywords = {"214", "220", "702", "xid-74", "xid-79", "kernel-log", "700", "719", "999",
                     "nccl-timeout"}},
       {.code = "gpu-gone",
@@ -150,8 +148,8 @@ std::vector<Entry> catalogue() {
        .title = "An NVSwitch has logged an error.",
        .cause = "A fatal SXid stops a link or the whole fabric until a reset. It fails within "
                 "xid_window, and then warns until the driver is loaded again.",
-       .fix = "Look the number up with: probehost explain sxid-NUMBER\n"
-              "After a fatal one, drain the node and reboot it.",
+       .fix = "Look the number up with:\n  probehost explain sxid-NUMBER\nAfter a fatal one, drain "
+              "the node and reboot it.",
        .keywords = {"220", "nvswitch", "nccl-timeout"},
        .explains = {"nvlink-down", "nvlink-errors", "p2p-memcpy.nvlink-down",
                     "p2p-memcpy.copy-fails", "p2p-memcpy.copy-hangs",
@@ -161,7 +159,7 @@ std::vector<Entry> catalogue() {
        .title = "The kernel has lately logged trouble with a part that GPU jobs use.",
        .cause = "The discovery of NVLinks failed, an NVSwitch is missing, or a network adapter is "
                 "short of power or too hot.",
-       .fix = "Read the lines around it with: sudo dmesg",
+       .fix = "Read the lines around it with:\n  sudo dmesg",
        .keywords = {"kernel-log"}},
       {.code = "other-xids",
        .scope = Scope::application,
@@ -170,6 +168,27 @@ std::vector<Entry> catalogue() {
            "With scope application, a job used a bad address, crashed or was killed. With scope "
            "node, the line only gives notice of something, or this version does not know it.",
        .fix = "Nothing, unless different applications get them on the same GPU."},
+      {.code = "leftover-process",
+       .scope = Scope::node,
+       .title = "A job has ended, but its processes still run on a GPU.",
+       .cause = "They escaped the scheduler, or are stuck in the driver. The next job would lack "
+                "the memory that they hold.",
+       .fix = "End them, and then resume the node. If they stay, reboot it."},
+      {.code = "stray-process",
+       .scope = Scope::node,
+       .title = "After a job, a process of no known job runs on its GPU.",
+       .cause = "It was started outside the scheduler's reach, as through ssh or Docker. The next "
+                "job would lack the memory that it holds.",
+       .fix =
+           "End it if it does not belong there. This lists the processes:\n  nvidia-smi -i INDEX"},
+      {.code = "memory-held",
+       .scope = Scope::node,
+       .title = "After a job, a GPU's memory is still in use, though no process runs on it.",
+       .cause =
+           "A process that was killed is stuck in the driver, or another one keeps its files open.",
+       .fix = "Look for processes that hold the device open, and end them:\n  sudo fuser -v "
+              "/dev/nvidia*\nIf the memory stays in use, reset the GPU or reboot:" +
+              reset},
       {.code = "in-use",
        .scope = Scope::environment,
        .title = "Another process holds the GPU.",
@@ -197,8 +216,7 @@ std::vector<Entry> catalogue() {
        .scope = Scope::node,
        .title = "The driver does not answer a query.",
        .cause = "A GPU or its firmware hangs.",
-       .fix = "Read the Xids with: sudo dmesg | grep NVRM\n"
-              "Drain the node and reboot it.",
+       .fix = "Read the Xids with:\n  sudo dmesg | grep NVRM\nDrain the node and reboot it.",
        .keywords = {"nvml-10"}},
   };
 }

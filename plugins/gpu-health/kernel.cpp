@@ -2,6 +2,7 @@
 
 #include <probehost/gpu/access.hpp>
 #include <probehost/gpu/select.hpp>
+#include <ranges>
 
 namespace probehost::health {
 namespace {
@@ -80,6 +81,21 @@ std::vector<PlacedGpu> only_in_log(const PciBus& bus, const Inventory& inventory
   return placed;
 }
 
+Strings lines_for_ticket(const std::vector<LogRecord>& log,
+                         const std::vector<lab::LogEvent>& events) {
+  constexpr std::size_t most_lines = 200;
+  constexpr std::size_t longest_line = 400;
+  Strings lines;
+  for (const auto& [seconds, text] : std::views::reverse(log)) {
+    const bool is_drivers = text.starts_with("NVRM") || text.starts_with("nvidia");
+    if (is_drivers || std::ranges::binary_search(events, seconds, {}, &lab::LogEvent::seconds))
+      lines.push_back(cat("[", seconds, "] ", text.substr(0, longest_line)));
+    if (lines.size() == most_lines) break;
+  }
+  std::ranges::reverse(lines);
+  return lines;
+}
+
 }  // namespace
 
 // Indices are taken as nvidia-smi's, which they are where the GPUs are alike.
@@ -97,6 +113,7 @@ KernelRecord read_kernel_record(const Probe& probe, const PciBus& bus, const Inv
                       .uptime = up.value_or(0),
                       .window = static_cast<double>(probe.param("xid_window").integer()) / 1000};
   if (record.readable) record.events = lab::read_events(log);
+  record.lines = lines_for_ticket(log, record.events);
   for (const auto& gpu : named) {
     record.gpus.push_back(
         {.gpu = gpu, .presence = is_masked(gpu) ? Presence::hidden : Presence::present});

@@ -40,6 +40,8 @@ struct KernelRecord {
   double window = 0;
   /// Those to judge, whether or not NVML lists them.
   std::vector<PlacedGpu> gpus{};
+  /// The last lines that are the driver's or have an event, for a ticket.
+  Strings lines{};
 
   [[nodiscard]] bool is_recent(const lab::LogEvent& event) const {
     return event.seconds >= uptime - window;

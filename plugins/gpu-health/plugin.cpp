@@ -1,12 +1,14 @@
 // What do the driver and the kernel already know to be wrong? It makes no context, so it also
 // judges GPUs that run a job.
-#include <pwd.h>
-#include <sys/stat.h>
-
+#include <lab/identity.hpp>
 #include <probehost/draft/coverage.hpp>
 #include <probehost/draft/links.hpp>
+#include <probehost/draft/ranges.hpp>
+#include <probehost/draft/time_limits.hpp>
 #include <probehost/gpu/select.hpp>
+#include <thread>
 
+#include "leftovers.hpp"
 #include "rules.hpp"
 
 namespace probehost {
@@ -62,21 +64,28 @@ void check_variables_and_bus(const Probe& probe, const PciBus& bus) {
   if (!probe.param("gpus").list().empty()) return;
   for (const auto& device : bus.gpus) {
     if (device.driver == "nouveau")
-      probe.subject(Gpu{.pci = device.address}.subject(), {{"pci", device.address}});
+      probe.subject(Gpu{.pci = device.address}.subject(),
+                    {{"kind", "GPU"}, {"pci", device.address}});
   }
   const Findings taken = judge_nouveau(bus);
   report(probe, taken);
   if (!taken.empty()) leave_untested(probe, "the GPUs that nouveau holds");
 }
 
-/// "python3, of user ann". The driver gives the host's PIDs, which a container numbers otherwise.
-std::string owner_of(unsigned pid) {
-  const std::string folder = cat("/proc/", pid);
-  const std::string command = node_text(folder + "/comm");
-  struct stat status{};
-  if (in_container() || command.empty() || stat(on_node(folder).c_str(), &status) != 0) return "";
-  const passwd* user = getpwuid(status.st_uid);  // NOLINT(concurrency-mt-unsafe): one thread
-  return cat(command, ", of user ", user != nullptr ? user->pw_name : cat(status.st_uid));
+/// Processes take a moment to die, and the driver to free their memory.
+void check_leftovers(const Probe& probe, std::vector<Gpu> gpus, const std::string& job) {
+  const Millis patience = fit_limit(probe, probe.param("exit_timeout").integer(), 0, 5'000);
+  const Millis deadline = now() + patience;
+  Findings findings;
+  while (!(findings = judge_leftovers(read_holders(gpus), job)).empty() && now() < deadline &&
+         std::ranges::contains(findings, Severity::fail, &Finding::severity)) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(250));
+    const Inventory again = survey(probe, "driver-stalled");
+    for (auto& gpu : gpus) gpu = again.at(gpu.pci) != nullptr ? *again.at(gpu.pci) : Gpu{};
+  }
+  if (patience < probe.param("exit_timeout").integer() && !findings.empty())
+    throw std::runtime_error("the GPUs are still in use, and no time was left to wait for them");
+  report(probe, findings);
 }
 
 /// Returns what it has reported.
@@ -86,9 +95,10 @@ Findings check_log(const Probe& probe, const KernelRecord& record) {
     const std::string what = "Xids: this process may not read the kernel's log";
     in_container() ? probe.not_covered(what) : leave_untested(probe, what);
   }
+  if (record.readable) probe.set_fact("kernel.log", record.lines);
   const Findings findings = judge_log(record);
   for (const auto& [gpu, presence, path] : record.gpus) {
-    if (gpu.index < 0) probe.subject(gpu.subject(), {{"pci", gpu.pci}});
+    if (gpu.index < 0) probe.subject(gpu.subject(), {{"kind", "GPU"}, {"pci", gpu.pci}});
   }
   report(probe, findings);
   return findings;
@@ -101,11 +111,11 @@ void note_untested_gpus(const Probe& probe, const Inventory& inventory,
     if (presence != Presence::gone && (gpu.index < 0 || gpu.failure)) unseen.push_back(gpu);
   }
   if (!unseen.empty())
-    leave_untested(probe, label_of(unseen) + ", which NVML does not open for this process");
+    leave_untested(probe, ranges_of(unseen) + ", which NVML does not open for this process");
   std::vector<Gpu> others = inventory.gpus;
   std::erase_if(others,
                 [&](auto& gpu) { return std::ranges::contains(named, gpu.index, &Gpu::index); });
-  if (!others.empty()) leave_untested(probe, label_of(others) + ", which params.gpus leaves out");
+  if (!others.empty()) leave_untested(probe, ranges_of(others) + ", which params.gpus leaves out");
 }
 
 /// A warning about a masked GPU may stand for a failure, so it must not clear an earlier one.
@@ -135,10 +145,10 @@ void note_missing_counters(const Probe& probe, const std::vector<Health>& all) {
       probe.not_covered(cat("remapped rows on ", health.gpu.label(), ": MIG hides them"));
   }
   if (!without_ecc.empty())
-    probe.not_covered(cat("ECC errors on ", label_of(without_ecc), ": there is no count"));
+    probe.not_covered(cat("ECC errors on ", ranges_of(without_ecc), ": there is no count"));
   if (!without_link_errors.empty())
     probe.not_covered(
-        cat("NVLink errors on ", label_of(without_link_errors), ": there is no count"));
+        cat("NVLink errors on ", ranges_of(without_link_errors), ": there is no count"));
   if (!probe.param("inforom").flag()) probe.not_covered("the InfoROM: params.inforom is off");
 }
 
@@ -167,7 +177,8 @@ void run(const Probe& probe) {
   const Inventory inventory = survey(probe, "driver-stalled");
   const std::vector<Gpu> gpus =
       inventory.gpus.empty() ? inventory.gpus : named_gpus(probe, inventory.gpus, "NVML lists");
-  probe.set_default_timeout((3 * init_timeout(probe)) + (2'000 * std::ssize(gpus)));
+  probe.set_default_timeout((3 * init_timeout(probe)) + (2'000 * std::ssize(gpus)) +
+                            probe.param("exit_timeout").integer());
   report(probe, judge_unreachable(gpus));
 
   // The log may be all that is left of a GPU, so it is read even if NVML lists none.
@@ -178,7 +189,8 @@ void run(const Probe& probe) {
 
   std::vector<Gpu> usable = gpus;
   std::erase_if(usable, is_masked);
-  report(probe, judge_holders(usable, owner_of));
+  const std::string ended_job = probe.param("ended_job").text();
+  if (ended_job.empty()) report(probe, judge_holders(usable, owner_of));
 
   const std::vector<Health> all = read_health(probe, gpus);
   for (const auto& health : all) publish(probe, health);
@@ -190,6 +202,8 @@ void run(const Probe& probe) {
   note_masked_faults(probe, gpus, logged);
   note_masked_faults(probe, gpus, counted);
   note_missing_counters(probe, all);
+  lab::publish_identities(probe, inventory);
+  if (!ended_job.empty()) check_leftovers(probe, usable, ended_job);
   throw_if_a_query_failed(all);
   if (all.empty()) throw Skip("no GPU answers this process");
   if (std::ranges::all_of(all, [](const Health& health) { return health.failures.empty(); }))
@@ -220,6 +234,15 @@ Plugin describe_plugin() {
                 "How many active NVLinks each GPU should have. Zero goes by its model and board.",
             .minimum = "0",
             .maximum = "36"},
+           {.name = "ended_job",
+            .type = Type::text,
+            .help = "The id of a Slurm job that has just ended on these GPUs. What it has left on "
+                    "them fails the node."},
+           {.name = "exit_timeout",
+            .type = Type::duration,
+            .default_value = "20s",
+            .help = "For ended_job: how long its processes may take to exit, and to give their "
+                    "memory back."},
            {.name = "inforom",
             .type = Type::flag,
             .default_value = "true",

@@ -86,7 +86,7 @@ Findings judge_variables(const Labels& variables) {
   }
   if (names.empty()) return {};
   finding.summary = cat("Debugging is switched on by ", join(names), ".");
-  finding.fix = cat("Unless you are debugging, run: unset ", join(names, " "));
+  finding.fix = cat("Unless you are debugging, run:\n  unset ", join(names, " "));
   return {finding};
 }
 

@@ -24,32 +24,32 @@ std::vector<Entry> catalogue() {
        .title = "A GPU's memory has an uncorrectable error.",
        .cause = "The test wrote to a faulty row. The driver has now marked it, and avoids it after "
                 "a reset.",
-       .fix = "Drain the node and reset the GPU: sudo nvidia-smi -r -i INDEX\n"
-              "Then run probehost again. If the error comes back, have the vendor test the GPU.",
+       .fix = "Drain the node and reset the GPU:\n  sudo nvidia-smi -r -i INDEX\nThen run "
+              "probehost again. If the error comes back, have the vendor test the GPU.",
        .keywords = {"214"},
        .explains = symptoms},
       {.code = "fails",
        .scope = Scope::node,
        .title = "Filling or reading a GPU's memory fails with an error.",
        .cause = "A small kernel works, but one that covers all of the memory does not.",
-       .fix = "Read the Xids with: sudo dmesg | grep NVRM\n"
-              "Drain the node and reboot it. If it stays, have the vendor test the GPU.",
+       .fix = "Read the Xids with:\n  sudo dmesg | grep NVRM\nDrain the node and reboot it. If it "
+              "stays, have the vendor test the GPU.",
        .keywords = {"700", "719"},
        .explains = {"gpu-health.recent-xid"}},
       {.code = "stalls",
        .scope = Scope::node,
        .title = "Filling or reading a GPU's memory hangs.",
        .cause = "The GPU or the driver stopped answering under load.",
-       .fix = "Read the Xids with: sudo dmesg | grep NVRM\n"
-              "Drain the node and reboot it. If it stays, have the vendor test the GPU.",
+       .fix = "Read the Xids with:\n  sudo dmesg | grep NVRM\nDrain the node and reboot it. If it "
+              "stays, have the vendor test the GPU.",
        .keywords = {"702"},
        .explains = {"gpu-health.recent-xid"}},
       {.code = "slow",
        .scope = Scope::node,
        .title = "A GPU's memory is much slower than its siblings'.",
        .cause = "Its clocks are locked or slowed down, or it spends its time correcting errors.",
-       .fix = "Compare the GPUs in nvidia-smi -q -d CLOCK,PERFORMANCE,ECC. Undo locked clocks "
-              "with: sudo nvidia-smi -rmc -i INDEX"},
+       .fix = "Compare the GPUs' clocks:\n  nvidia-smi -q -d CLOCK,PERFORMANCE,ECC\nUndo locked "
+              "clocks with:\n  sudo nvidia-smi -rmc -i INDEX"},
       {.code = "below-floor",
        .scope = Scope::node,
        .title = "GPU memory is slower than the profile's floor.",

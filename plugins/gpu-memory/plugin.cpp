@@ -2,6 +2,7 @@
 #include <lab/environment.hpp>
 #include <lab/gpus.hpp>
 #include <probehost/draft/coverage.hpp>
+#include <probehost/draft/ranges.hpp>
 
 #include "rules.hpp"
 
@@ -31,7 +32,7 @@ void publish(const Probe& probe, const Tested& tested) {
 
 void run(const Probe& probe) {
   const std::vector<Gpu> gpus = lab::gpus_after_cuda_init(probe, "GPU memory").gpus;
-  probe.step("test the memory of " + label_of(gpus));
+  probe.step("test the memory of " + ranges_of(gpus));
   const std::vector<Tested> all = sweep(probe, gpus);
 
   probe.step("judge");

@@ -16,13 +16,13 @@ std::vector<Entry> catalogue() {
        .title = "The host's memory has had errors that could not be corrected.",
        .cause = "A memory module is failing. The kernel kills the process that reads a bad page, "
                 "with SIGBUS.",
-       .fix = "Drain the node, and replace the module. ras-mc-ctl --error-count names it."},
+       .fix = "Drain the node, and replace the module. This names it:\n  ras-mc-ctl --error-count"},
       {.code = "memory-wearing",
        .scope = Scope::node,
        .title = "The host's memory has more than 1,000 corrected errors a day.",
        .cause = "A memory module is wearing out. No data has been lost yet, but errors that cannot "
                 "be corrected often follow.",
-       .fix = "Replace the module at the next chance. ras-mc-ctl --error-count names it."},
+       .fix = "Replace the module at the next chance. This names it:\n  ras-mc-ctl --error-count"},
       {.code = "cpu-throttled",
        .scope = Scope::environment,
        .title = "A CPU quota holds this job or container back.",
@@ -35,15 +35,15 @@ std::vector<Entry> catalogue() {
        .title = "The node's clock is not synchronised.",
        .cause = "No time service runs, or it reaches no server. As the clock drifts, logs of "
                 "different nodes cannot be compared, and Slurm's credentials are refused.",
-       .fix = "Start the time service, and check it with: chronyc tracking"},
+       .fix = "Start the time service, and check it with:\n  chronyc tracking"},
       {.code = "disk-full",
        .scope = Scope::node,
        .title = "A file system that jobs write to is full.",
        .cause = "Checkpoints, caches, logs or core dumps have used up its space or its inodes. "
                 "Only a disk of the machine itself has the scope node; a file server, a tmpfs or a "
                 "container's volume has not.",
-       .fix = "Free some space. sudo du -xh --max-depth=2 PATH shows what takes it, and sudo lsof "
-              "+L1 shows deleted files that are still open."},
+       .fix = "Free some space. These show what takes it, and the deleted files that are still "
+              "open:\n  sudo du -xh --max-depth=2 PATH\n  sudo lsof +L1"},
       {.code = "read-only",
        .scope = Scope::environment,
        .title = "A file system that jobs write to is read-only.",
@@ -71,14 +71,14 @@ std::vector<Entry> catalogue() {
        .title = "/dev/shm is full.",
        .cause = "A job fills it, or jobs that were killed have left their files. Data loaders then "
                 "die with SIGBUS, and NCCL cannot start.",
-       .fix = "List it with ls -l /dev/shm, and remove the files of jobs that have ended. In a "
+       .fix = "List it:\n  ls -l /dev/shm\nRemove the files of jobs that have ended. In a "
               "container, give it more room with --shm-size."},
       {.code = "shm-small",
        .scope = Scope::environment,
        .title = "/dev/shm is small.",
        .cause = "Docker's default is 64 MiB. That is enough for one process, but seldom for data "
                 "loader workers or several ranks.",
-       .fix = "If jobs die with SIGBUS, give it at least 1 GiB: docker run --shm-size=1g, or in "
+       .fix = "If jobs die with SIGBUS, give it at least 1 GiB: with Docker's --shm-size=1g, or in "
               "Kubernetes an emptyDir with medium Memory at /dev/shm."},
   };
 }

@@ -1,4 +1,5 @@
 // Has the host itself, apart from its GPUs, a fault that ends jobs?
+#include <net/identity.hpp>
 #include <probehost/gpu/select.hpp>
 
 #include "rules.hpp"
@@ -66,6 +67,9 @@ void run(const Probe& probe) {
     answered.push_back(name);
     probe.metric("free_space", static_cast<double>(reply.free_bytes), "B", {{"path", name}});
   }
+  // For the profiles without the rdma probe.
+  probe.step("list the RDMA adapters");
+  net::publish_identities(probe, net::read_ports());
   probe.summary(
       cat("no fault of the host on record", answered.empty() ? "" : "; checked " + join(answered)));
 }

@@ -85,6 +85,9 @@ std::optional<Finding> judge_path(const Path& path, std::uint64_t min_free, bool
       is_local_disk(path.mount) && !container && !has(path.mount.shared_options, "prjquota");
   return Finding{.code = "disk-full",
                  .summary = cat(path.name, " is full: ", shortage, "."),
+                 .fix = cat("Free some space. These show what takes it, and the deleted files that "
+                            "are still open:\n  sudo du -xh --max-depth=2 ",
+                            shell_word(path.name), "\n  sudo lsof +L1"),
                  .scope = is_the_machines ? Scope::node : Scope::environment};
 }
 

@@ -61,7 +61,7 @@ Strings test_of_hosts(std::set<std::string> hosts, const JobFacts& facts, const 
   const std::string those = hosts.size() == 1 ? "that host" : "those hosts";
   if (facts.in_pods) {
     return {"That name is a pod's. Find its node with the command below, and run probehost there:",
-            cat("kubectl get pod -o wide ", join(hosts, " "))};
+            cat("  kubectl get pod -o wide ", join(hosts, " "))};
   }
   const bool has_address = std::ranges::any_of(hosts, [](auto& host) {
     return std::isdigit(static_cast<unsigned char>(host.front())) != 0;
@@ -70,20 +70,20 @@ Strings test_of_hosts(std::set<std::string> hosts, const JobFacts& facts, const 
     // Slurm knows a node by its short name.
     const auto names = hosts | std::views::transform(short_name);
     return {cat("To test ", those, ":"),
-            cat("srun --nodelist=", join(names, ","),
+            cat("  srun --nodelist=", join(names, ","),
                 " --ntasks-per-node=1 --exclusive --wait=0 probehost")};
   }
-  return {cat("To test ", those, ":"), hosts.size() == 1 ? cat("ssh ", *hosts.begin(), " probehost")
-                                                         : cat("for host in ", join(hosts, " "),
-                                                               "; do ssh $host probehost; done")};
+  return {cat("To test ", those, ":"),
+          hosts.size() == 1
+              ? cat("  ssh ", *hosts.begin(), " probehost")
+              : cat("  for host in ", join(hosts, " "), "; do ssh $host probehost; done")};
 }
 
 std::string advice_for_a_silent_start() {
   return "NCCL has started, and the logs show no work after that. If the job hung there, the path "
          "between its GPUs may never have worked. On one node try NCCL_P2P_DISABLE=1; if that "
-         "cures "
-         "it, have ACS and the IOMMU switched off. Between nodes, set NCCL_SOCKET_IFNAME and try "
-         "NCCL_IB_DISABLE=1.";
+         "cures it, have ACS and the IOMMU switched off. Between nodes, set NCCL_SOCKET_IFNAME and "
+         "try NCCL_IB_DISABLE=1.";
 }
 
 Strings settings_for_next_time(const Ranks& job, const Waiting& dumps) {

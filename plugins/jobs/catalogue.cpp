@@ -54,8 +54,8 @@ std::vector<Entry> catalogue() {
        .scope = Scope::application,
        .title = "The rank was busy or blocked in its own code while the others waited.",
        .fix = "Look at what it does after its last collective: loading data, saving a checkpoint, "
-              "evaluating or compiling. While it hangs, py-spy dump --pid PID shows where. If that "
-              "work is only slow, raise the timeout of init_process_group."},
+              "evaluating or compiling. While it hangs, this shows where:\n  py-spy dump --pid "
+              "PID\nIf that work is only slow, raise the timeout of init_process_group."},
       {.code = "uneven-work",
        .scope = Scope::application,
        .title = "The rank had less work than the others, and left its loop before them.",

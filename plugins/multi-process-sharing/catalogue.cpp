@@ -10,7 +10,7 @@ std::vector<Entry> catalogue() {
        .cause = "Its compute mode is Exclusive Process, which many sites choose. A rank that "
                 "touches another rank's GPU then fails.",
        .fix = "Have each rank choose its GPU before any other CUDA call. To share a GPU, use MPS, "
-              "or ask the operator for: nvidia-smi -c DEFAULT",
+              "or ask the operator for:\n  nvidia-smi -c DEFAULT",
        .keywords = {"46"}},
       {.code = "memory-limit",
        .scope = Scope::application,
@@ -29,14 +29,14 @@ std::vector<Entry> catalogue() {
        .scope = Scope::environment,
        .title = "A limit on processes and threads stops more clients.",
        .cause = "Each CUDA process starts several threads, and they count.",
-       .fix = "Raise the limit that is named: ulimit -u, docker run --pids-limit, or TasksMax in "
-              "systemd.",
+       .fix = "Raise the limit that is named: the shell's limit on processes, Docker's "
+              "--pids-limit, or TasksMax in systemd.",
        .keywords = {"304"}},
       {.code = "open-files-limit",
        .scope = Scope::environment,
        .title = "A limit on open files stops more clients.",
        .cause = "CUDA opens dozens of files, and a launcher some for each process.",
-       .fix = "Raise the limit before the job starts: ulimit -n 65536",
+       .fix = "Raise the limit before the job starts:\n  ulimit -n 65536",
        .keywords = {"304", "999"}},
       {.code = "cc-limit",
        .scope = Scope::application,
@@ -48,8 +48,8 @@ std::vector<Entry> catalogue() {
        .scope = Scope::environment,
        .title = "Only some of the processes can share the GPU.",
        .cause = "Memory, the compute mode, MPS and the process limits do not account for it.",
-       .fix = "Run no more than that many on each GPU. Read sudo dmesg | grep NVRM, and compare "
-              "with another node.",
+       .fix = "Run no more than that many on each GPU. Compare with another node, and read the "
+              "driver's messages:\n  sudo dmesg | grep NVRM",
        .keywords = {"999"}},
       {.code = "start-together",
        .scope = Scope::node,
@@ -94,8 +94,8 @@ std::vector<Entry> catalogue() {
        .scope = Scope::environment,
        .title = "Two processes are in different namespaces, so CUDA IPC between them fails.",
        .cause = "An IPC handle works only where both sides share their PID and IPC namespaces.",
-       .fix = "Share them: docker run --pid=container:NAME --ipc=container:NAME, or one pod with "
-              "shareProcessNamespace.",
+       .fix = "Share them: use Docker's --pid=container:NAME and --ipc=container:NAME, or one pod "
+              "with shareProcessNamespace.",
        .keywords = {"201"}},
   };
 }

@@ -4,6 +4,7 @@
 #include <array>
 #include <lab/environment.hpp>
 #include <lab/overlap.hpp>
+#include <probehost/draft/ranges.hpp>
 #include <utility>
 
 #include "rules.hpp"
@@ -155,7 +156,7 @@ void run(const Probe& probe) {
   std::vector<Gpu> gpus = choose_gpus(probe, seen.inventory);
   Gpu gpu = gpus.front();
   gpus.erase(gpus.begin());
-  if (!gpus.empty()) probe.not_covered(label_of(gpus) + ": sharing is tested on one GPU");
+  if (!gpus.empty()) probe.not_covered(ranges_of(gpus) + ": sharing is tested on one GPU");
   probe.set_default_timeout((3 * init_timeout(probe)) + (3'000 * static_cast<Millis>(count)));
 
   if (gpu.compute_mode == ComputeMode::exclusive && !under_mps(gpu) &&

@@ -76,8 +76,8 @@ std::vector<Entry> catalogue() {
        .title = "NCCL cannot make its buffers in /dev/shm.",
        .cause = "/dev/shm is small, full or read-only. Docker's default is 64 MiB, and the need "
                 "grows with the number of ranks.",
-       .fix = "Give it at least 1 GiB: docker run --shm-size=1g, or in Kubernetes an emptyDir with "
-              "medium Memory at /dev/shm.",
+       .fix = "Give it at least 1 GiB: with Docker's --shm-size=1g, or in Kubernetes an emptyDir "
+              "with medium Memory at /dev/shm.",
        .keywords = {"nccl-2"}},
       {.code = "socket-interface",
        .scope = Scope::environment,
@@ -92,20 +92,20 @@ std::vector<Entry> catalogue() {
        .title = "NCCL cannot lock the memory that RDMA needs.",
        .cause = "The limit on locked memory is low in this process. limits.conf does not reach "
                 "what a daemon or launcher starts.",
-       .fix = "Make ulimit -l unlimited for the ranks: LimitMEMLOCK=infinity in the launcher's "
-              "service, or docker run --ulimit memlock=-1.",
+       .fix = "Lift the limit on locked memory for the ranks: LimitMEMLOCK=infinity in the "
+              "launcher's service, or Docker's --ulimit=memlock=-1.",
        .keywords = {"nccl-2"}},
       {.code = "open-files-limit",
        .scope = Scope::environment,
        .title = "NCCL runs out of file descriptors.",
        .cause = "Each rank holds sockets and memory handles for every peer.",
-       .fix = "Raise the limit before the job starts: ulimit -n 65536",
+       .fix = "Raise the limit before the job starts:\n  ulimit -n 65536",
        .keywords = {"nccl-2"}},
       {.code = "address-space-limit",
        .scope = Scope::environment,
        .title = "NCCL runs out of address space.",
        .cause = "CUDA and NCCL reserve far more address space than they use.",
-       .fix = "Lift the limit before the job starts: ulimit -v unlimited",
+       .fix = "Lift the limit before the job starts:\n  ulimit -v unlimited",
        .keywords = {"2", "nccl-1"}},
       {.code = "duplicate-gpu",
        .scope = Scope::application,
@@ -124,22 +124,21 @@ std::vector<Entry> catalogue() {
        .title = "All-reduce fails with NVLink SHARP (NVLS).",
        .cause = "The switches' multicast state is stale, as after a restart of Fabric Manager "
                 "without a reset of the GPUs. Jobs on two GPUs do not use it.",
-       .fix = "Drain the node and reboot it.\n"
-              "Until then, NCCL_NVLS_ENABLE=0 lets jobs run.",
+       .fix = "Drain the node and reboot it.\nUntil then, NCCL_NVLS_ENABLE=0 lets jobs run.",
        .keywords = {"1", "401", "nccl-1"}},
       {.code = "cumem-host",
        .scope = Scope::environment,
        .title = "All-reduce fails when NCCL makes host buffers with cuMem.",
        .cause = "Drivers before CUDA 13.0 cannot do that for GPUs without peer access, nor in a "
                 "container or guest without NUMA support.",
-       .fix = "export NCCL_CUMEM_HOST_ENABLE=0",
+       .fix = "  export NCCL_CUMEM_HOST_ENABLE=0",
        .keywords = {"217", "nccl-1"}},
       {.code = "cumem",
        .scope = Scope::environment,
        .title = "All-reduce fails when NCCL shares buffers with cuMem.",
        .cause = "Virtual memory management, or passing its handles between processes, does not "
                 "work in this sandbox or guest.",
-       .fix = "export NCCL_CUMEM_ENABLE=0",
+       .fix = "  export NCCL_CUMEM_ENABLE=0",
        .keywords = {"801", "nccl-1"}},
       {.code = "p2p-transport",
        .scope = Scope::node,
@@ -147,8 +146,7 @@ std::vector<Entry> catalogue() {
        .cause = "It passes through host memory, so the links, or mapping them between processes, "
                 "are at fault.",
        .fix = "Run the p2p-memcpy probe as root, and read the Xids in dmesg. Drain the node and "
-              "reboot it.\n"
-              "Until then, NCCL_P2P_DISABLE=1 lets jobs run, more slowly.",
+              "reboot it.\nUntil then, NCCL_P2P_DISABLE=1 lets jobs run, more slowly.",
        .keywords = {"700", "nccl-1"}},
       {.code = "shm-transport",
        .scope = Scope::environment,
@@ -162,7 +160,7 @@ std::vector<Entry> catalogue() {
        .scope = Scope::node,
        .title = "All-reduce failed once, then passed unchanged.",
        .cause = "The fault comes and goes, so reruns cannot find its cause.",
-       .fix = "Run this probe a few more times, and read the Xids with: sudo dmesg | grep NVRM"},
+       .fix = "Run this probe a few more times, and read the Xids with:\n  sudo dmesg | grep NVRM"},
       {.code = "wrong-result",
        .scope = Scope::node,
        .title = "All-reduce gives wrong sums, without any error.",

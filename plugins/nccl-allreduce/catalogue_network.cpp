@@ -12,8 +12,7 @@ std::vector<Entry> network_catalogue() {
                 "This node is not at fault.",
        .fix = "Read that node's own report. If it has none, check the node, and that "
               "params.meeting_dir is on a shared file system.\nWhere a task is named only by its "
-              "number, "
-              "list the hosts in params.nodes, so that its host can be excluded."},
+              "number, list the hosts in params.nodes, so that its host can be excluded."},
       {.code = "peer-silent",
        .scope = Scope::environment,
        .title = "A task of the launch died or hung midway.",
@@ -48,8 +47,8 @@ std::vector<Entry> network_catalogue() {
        .cause =
            "It reaches less than 60% of the usual rate with two partners that pass with others. "
            "Its cable or its port at the switch has errors, or other traffic shares the adapter.",
-       .fix = "Drain the node, and run again while it is idle. If it stays slow, read the error "
-              "rate with mlxlink -d ADAPTER --show_counters, and replace the cable."},
+       .fix = "Drain the node, and run again while it is idle. If it stays slow, replace the "
+              "cable. This shows its error rate:\n  mlxlink -d ADAPTER --show_counters"},
       {.code = "bad-node",
        .scope = Scope::node,
        .title = "This node fails or is slow with other nodes, and no one adapter is the cause.",

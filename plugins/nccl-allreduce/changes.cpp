@@ -37,17 +37,15 @@ lab::Change change_to(const char* code, const std::string& description, const St
 
 lab::Change other_library(const JobResult& failed, const std::string& file) {
   const bool preloaded = contains(variable("LD_PRELOAD").value_or(""), "nccl");
-  return {
-      .description = "with " + file,
-      .finding =
-          {.code = "library-faulty",
-           .summary = cat("All-reduce fails with NCCL ", build_of(failed),
-                          ", but passes with another copy."),
-           .fix =
-               "Upgrade the job's NCCL, or have it load the copy that works: export LD_PRELOAD=" +
-               shell_word(file)},
-      .env = preloaded ? Strings{"LD_PRELOAD=" + file} : Strings{},
-      .library = file};
+  return {.description = "with " + file,
+          .finding = {.code = "library-faulty",
+                      .summary = cat("All-reduce fails with NCCL ", build_of(failed),
+                                     ", but passes with another copy."),
+                      .fix = "Upgrade the job's NCCL, or have it load the copy that works:\n  "
+                             "export LD_PRELOAD=" +
+                             shell_word(file)},
+          .env = preloaded ? Strings{"LD_PRELOAD=" + file} : Strings{},
+          .library = file};
 }
 
 }  // namespace

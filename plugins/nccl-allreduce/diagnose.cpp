@@ -1,6 +1,7 @@
 #include "diagnose.hpp"
 
 #include <lab/cure.hpp>
+#include <probehost/draft/ranges.hpp>
 
 namespace probehost::nccl {
 namespace {
@@ -63,7 +64,7 @@ bool narrow(const Probe& probe, const Job& job, Millis last_start, Finding& find
   const auto narrowed = lab::narrow(job.gpus.size(), 2, [&](const lab::Members& members) {
     Job fewer = job;
     fewer.gpus = lab::pick(job.gpus, members);
-    return fails(fewer, "on " + label_of(fewer.gpus));
+    return fails(fewer, "on " + ranges_of(fewer.gpus));
   });
   add_narrowing(finding, job.gpus, narrowed);
   return !narrowed.out_of_time;

@@ -1,6 +1,7 @@
 #include "rules.hpp"
 
 #include <lab/environment.hpp>
+#include <probehost/draft/ranges.hpp>
 #include <probehost/gpu/node.hpp>
 
 namespace probehost::nccl {
@@ -37,7 +38,7 @@ std::string logs_of(const JobResult& result) {
 
 std::string name_of(const JobResult& result, const RankResult& rank) {
   if (result.job.layout == Layout::one_process)
-    return "one process on " + label_of(result.job.gpus);
+    return "one process on " + ranges_of(result.job.gpus);
   return cat("rank ", rank.first_rank, " on ",
              result.job.gpus[rank.first_rank - result.job.first_rank].label());
 }
@@ -204,9 +205,9 @@ void add_narrowing(Finding& finding, const std::vector<Gpu>& gpus, const lab::Na
   }
   const auto essential = lab::pick(gpus, narrowed.essential);
   finding.evidence.push_back("the smallest set that fails is " +
-                             label_of(lab::pick(gpus, narrowed.smallest)));
+                             ranges_of(lab::pick(gpus, narrowed.smallest)));
   finding.evidence.push_back("with other GPUs swapped in, the failure follows " +
-                             label_of(essential));
+                             ranges_of(essential));
   finding.subjects = subjects_of(essential);
   finding.confidence = std::max(finding.confidence, Confidence::likely);
   // Other GPUs pass in the same environment, which rules that out.

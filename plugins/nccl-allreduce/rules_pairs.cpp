@@ -11,7 +11,7 @@ constexpr std::size_t most_culprits_named = 512;
 constexpr auto gpu_side_fix =
     "Plain RDMA showed no fault there, so suspect the GPU next to the adapter, and the PCIe path "
     "between the two, before the cable.\nDrain the node and run the default profile on it, which "
-    "tests both. nvidia-smi topo -m shows which GPU that is.";
+    "tests both. This shows which GPU that is:\n  nvidia-smi topo -m";
 
 /// The bad trials that one finding rests on.
 struct Trouble {

@@ -3,9 +3,7 @@
 namespace probehost::p2p {
 
 std::vector<Entry> catalogue() {
-  const std::string stopgap =
-      "\n"
-      "Until then, NCCL_P2P_DISABLE=1 lets jobs run, more slowly.";
+  const std::string stopgap = "\nUntil then, NCCL_P2P_DISABLE=1 lets jobs run, more slowly.";
   return {
       {.code = "local-copy",
        .scope = Scope::node,
@@ -27,8 +25,8 @@ std::vector<Entry> catalogue() {
        .scope = Scope::node,
        .title = "Peer copies give wrong data, without any error.",
        .cause = "The link between the GPUs, or one GPU's end of it, corrupts or loses data.",
-       .fix = "Drain the node, and distrust its multi-GPU results. Read the counters of nvidia-smi "
-              "nvlink -e, and have the vendor test it.",
+       .fix = "Drain the node, and distrust its multi-GPU results. Have the vendor test it, and "
+              "send the links' counters:\n  nvidia-smi nvlink -e",
        .keywords = {"nccl-wrong"}},
       {.code = "copy-hangs",
        .scope = Scope::node,
@@ -41,15 +39,15 @@ std::vector<Entry> catalogue() {
        .scope = Scope::node,
        .title = "Peer copies fail with an error.",
        .cause = "The GPUs work alone and CUDA offers peer access, but using it gives an error.",
-       .fix = "Read the Xids with: sudo dmesg | grep NVRM\n"
-              "Drain the node and reboot it. If it stays, have the vendor test it.",
+       .fix = "Read the Xids with:\n  sudo dmesg | grep NVRM\nDrain the node and reboot it. If it "
+              "stays, have the vendor test it.",
        .keywords = {"217", "220", "226", "700", "719"},
        .explains = {"gpu-health.nvlink-errors", "gpu-health.recent-xid"}},
       {.code = "unsteady",
        .scope = Scope::node,
        .title = "A peer copy failed beside others, then passed alone.",
        .cause = "The fault comes and goes, or needs load.",
-       .fix = "Run this probe a few more times, and read the Xids with: sudo dmesg | grep NVRM"},
+       .fix = "Run this probe a few more times, and read the Xids with:\n  sudo dmesg | grep NVRM"},
       {.code = "iommu",
        .scope = Scope::node,
        .title = "The IOMMU breaks PCIe peer copies.",
@@ -63,9 +61,8 @@ std::vector<Entry> catalogue() {
        .title = "ACS breaks PCIe peer copies.",
        .cause = "Access Control Services on a bridge send peer traffic to the root complex, where "
                 "it is lost.",
-       .fix = "Switch ACS off in the firmware, or on each bridge named: sudo setpci -s BRIDGE "
-              "ECAP_ACS+0x6.w=0000\n"
-              "That weakens the isolation of virtual machines." +
+       .fix = "Switch ACS off in the firmware, or on each bridge named:\n  sudo setpci -s BRIDGE "
+              "ECAP_ACS+0x6.w=0000\nThat weakens the isolation of virtual machines." +
               stopgap,
        .keywords = {"nccl-timeout"}},
       {.code = "false-peer-access",
@@ -80,19 +77,15 @@ std::vector<Entry> catalogue() {
        .cause = "Each GPU works alone, and the topology looks right. No cause is confirmed: "
                 "NVLink's keys may never have been made, the firmware may be too old, or the "
                 "host's fabric partition may be wrong.",
-       .fix = "Try the candidates in order. Keys: attest, wait until nvidia-smi -q shows the "
-              "fabric as Completed and Success on every GPU, then run sudo nvidia-smi conf-compute "
-              "-srs 1, even if it shows as ready. Never set 0.\n"
-              "Firmware and partition: ask the host's operator for HGX firmware 1.3.0 or later, "
-              "and to activate this guest's partition anew.",
+       .fix = encrypted_nvlink_fix(true),
        .keywords = {"700"}},
       {.code = "nvlink-down",
        .scope = Scope::node,
        .title = "A GPU has fewer active NVLinks than its siblings.",
        .cause = "A link failed to train or went down. It slows every collective, and NCCL before "
                 "2.12 could give wrong results over it.",
-       .fix = "See nvidia-smi nvlink -s. Drain the node and reboot it; if the link stays down, the "
-              "board needs repair.",
+       .fix = "Look at the links:\n  nvidia-smi nvlink -s\nDrain the node and reboot it; if the "
+              "link stays down, the board needs repair.",
        .keywords = {"xid-74", "nvswitch", "220"},
        .explains = {"wrong-data", "copy-hangs", "copy-fails", "slow-link", "below-floor",
                     "nccl-allreduce.below-floor", "gpu-health.nvlink-down"}},
@@ -101,23 +94,23 @@ std::vector<Entry> catalogue() {
        .title = "Peer copies are much slower than between other GPUs that are linked the same way.",
        .cause = "The link retries after errors, has trained at a lower speed or width, or the GPU "
                 "is throttled.",
-       .fix = "Read nvidia-smi nvlink -e and nvidia-smi -q -d PERFORMANCE. Reboot; if it stays, "
-              "have the vendor test it.",
+       .fix = "Read the links' errors and the GPUs' state:\n  nvidia-smi nvlink -e\n  nvidia-smi "
+              "-q -d PERFORMANCE\nReboot; if it stays, have the vendor test it.",
        .explains = {"below-floor", "nccl-allreduce.below-floor"}},
       {.code = "slow-host-link",
        .scope = Scope::node,
        .title = "A GPU's copies with the host are much slower than its siblings'.",
        .cause = "Its PCIe link has trained at a lower speed or width, or its slot is narrower.",
-       .fix = "Compare LnkSta with LnkCap in sudo lspci -vv while the GPU is busy. Reseat the GPU "
-              "if they differ.",
+       .fix = "While the GPU is busy, compare LnkSta with LnkCap:\n  sudo lspci -vv -s PCI\nReseat "
+              "the GPU if they differ.",
        .explains = {"slow-link", "below-floor"}},
       {.code = "pcie-degraded",
        .scope = Scope::node,
        .title = "A GPU's PCIe link runs below its best speed or width under load.",
        .cause = "The link trained badly: a card, riser or retimer is loose or faulty. Or the "
                 "firmware limits the slot, or the board shares its lanes.",
-       .fix = "Compare LnkSta with LnkCap in sudo lspci -vv while the GPU is busy. Power the node "
-              "off and on; if it stays, reseat the GPU and check the slot's settings.",
+       .fix = "While the GPU is busy, compare LnkSta with LnkCap:\n  sudo lspci -vv -s PCI\nPower "
+              "the node off and on; if it stays, reseat the GPU and check the slot's settings.",
        .explains = {"slow-host-link", "slow-link", "below-floor"}},
       {.code = "below-floor",
        .scope = Scope::node,

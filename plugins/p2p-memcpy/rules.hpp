@@ -24,6 +24,8 @@ Findings judge_controls(const Observed& seen);
 Findings judge_pairs(const Observed& seen);
 /// Why plain peer access may fail under encrypted NVLink, likeliest first.
 Strings encrypted_nvlink_candidates(const Observed& seen);
+bool has_old_firmware(const Observed& seen);
+std::string encrypted_nvlink_fix(bool old_firmware);
 
 Findings judge_speed(const Observed& seen, Floors floors);
 

@@ -1,6 +1,7 @@
 // Copies that give wrong data, an error, or no end.
 #include <lab/environment.hpp>
 #include <lab/findings.hpp>
+#include <probehost/draft/ranges.hpp>
 #include <probehost/gpu/access.hpp>
 
 #include "rules.hpp"
@@ -106,6 +107,11 @@ std::optional<Finding> blame_platform(const Observed& seen, const Pairs& tested,
   }
   const bool iommu_first = iommu && (kind == Kind::wrong_data || !faults.empty());
   if (fits(redirected) && !iommu_first) {
+    finding.fix =
+        "Switch ACS off in the firmware, or on each of these bridges. That weakens the isolation "
+        "of virtual machines.";
+    for (const auto& bridge : bridges)
+      finding.fix += cat("\n  sudo setpci -s ", bridge, " ECAP_ACS+0x6.w=0000");
     return say("acs", "ACS redirects them away from their target",
                "ACS redirection is on at " + join(bridges));
   }
@@ -137,6 +143,7 @@ Findings judge_link(const Observed& seen, Link link) {
           "Plain peer access over encrypted NVLink fails without NCCL, so the fault is below NCCL.";
       finding.confidence = Confidence::likely;
       extend(finding.evidence, encrypted_nvlink_candidates(seen));
+      finding.fix = encrypted_nvlink_fix(has_old_firmware(seen));
     }
     findings.push_back(finding);
   }
@@ -156,7 +163,7 @@ std::string copies_of(const Blame& blamed, const std::vector<Gpu>& gpus) {
   if (blamed.place == Blame::Place::pair)
     return cat("Copies between ", gpus[0].label(), " and ", gpus[1].label());
   return (blamed.place == Blame::Place::member ? "Peer copies with " : "Copies among ") +
-         label_of(gpus);
+         ranges_of(gpus);
 }
 
 Findings judge_controls(const Observed& seen) {

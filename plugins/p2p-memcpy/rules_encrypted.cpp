@@ -5,6 +5,21 @@
 
 namespace probehost::p2p {
 
+bool has_old_firmware(const Observed& seen) {
+  return std::ranges::any_of(seen.gpus, [](const Gpu& gpu) {
+    return !gpu.vbios.empty() && compare_versions(gpu.vbios, "97.00.D9", 16) < 0;
+  });
+}
+
+std::string encrypted_nvlink_fix(bool old_firmware) {
+  return cat(
+      "Try the candidates in order. Keys: attest, and wait until nvidia-smi shows the fabric as "
+      "Completed and Success on every GPU. Then run this, even if it shows as ready, and never set "
+      "0:\n  sudo nvidia-smi conf-compute -srs 1\nPartition: ask the host's operator to activate "
+      "this guest's partition anew.",
+      old_firmware ? "\nFirmware: ask the host's operator for HGX firmware 1.3.0 or later." : "");
+}
+
 // In the open kernel module 590, only the call that sets the ready state makes NVLink's keys, and
 // it does nothing while a GPU still waits for the fabric. Devtools mode starts as ready without it.
 Strings encrypted_nvlink_candidates(const Observed& seen) {
@@ -14,10 +29,7 @@ Strings encrypted_nvlink_candidates(const Observed& seen) {
   const auto unsettled = [](const Gpu& gpu) {
     return gpu.fabric.state != FabricState::completed || gpu.fabric.status != 0;
   };
-  const auto old = [](const Gpu& gpu) {
-    return !gpu.vbios.empty() && compare_versions(gpu.vbios, "97.00.D9", 16) < 0;
-  };
-  const bool old_firmware = std::ranges::any_of(seen.gpus, old);
+  const bool old_firmware = has_old_firmware(seen);
   const bool odd_fabric = !refused.empty() || std::ranges::any_of(seen.gpus, unsettled);
 
   std::string keys =

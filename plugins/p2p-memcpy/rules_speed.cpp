@@ -1,4 +1,6 @@
 // Links that are slow.
+#include <probehost/draft/ranges.hpp>
+
 #include "rules.hpp"
 
 namespace probehost::p2p {
@@ -89,7 +91,7 @@ Findings judge_pcie(const Observed& seen) {
   }
   if (degraded.empty()) return {};
   finding.summary =
-      cat("The PCIe link runs below its best speed or width on ", label_of(degraded), ".");
+      cat("The PCIe link runs below its best speed or width on ", ranges_of(degraded), ".");
   finding.subjects = subjects_of(degraded);
   return {finding};
 }

@@ -38,7 +38,7 @@ std::vector<Entry> catalogue() {
        .cause = "It has trained with fewer lanes or at a lower speed, as after a fault of the "
                 "cable. An all-reduce goes at the pace of its slowest link.",
        .fix = "Drain the node. Reseat or replace the cable, and check the speed of the port at the "
-              "switch. mlxlink -d ADAPTER shows what was negotiated.",
+              "switch. This shows what was negotiated:\n  mlxlink -d ADAPTER",
        .explains = {"nccl-allreduce.slow-adapter", "nccl-allreduce.bad-node",
                     "nccl-allreduce.rates-differ"}},
       {.code = "pcie-narrow",
@@ -56,8 +56,8 @@ std::vector<Entry> catalogue() {
        .title = "An RDMA link is damaging packets.",
        .cause = "Its cable or module is dirty, bent or failing. Packets are sent again, which "
                 "slows jobs, and can end them.",
-       .fix = "Drain the node. Clean or replace the cable, and read the error rate with: mlxlink "
-              "-d ADAPTER --show_counters",
+       .fix = "Drain the node. Clean or replace the cable, and read the error rate with:\n  "
+              "mlxlink -d ADAPTER --show_counters",
        .explains = {"nccl-allreduce.bad-adapter", "nccl-allreduce.slow-adapter",
                     "nccl-allreduce.bad-node"}},
       {.code = "link-flaps",
@@ -100,8 +100,8 @@ std::vector<Entry> catalogue() {
        .title = "This process may not lock the memory that RDMA needs.",
        .cause = "Jobs across nodes then fail in ibv_reg_mr. limits.conf does not reach what a "
                 "daemon or launcher starts.",
-       .fix = "Make ulimit -l unlimited for jobs: LimitMEMLOCK=infinity in the launcher's service, "
-              "or docker run --ulimit memlock=-1. Under Slurm, also set "
+       .fix = "Lift the limit on locked memory for jobs: LimitMEMLOCK=infinity in the launcher's "
+              "service, or Docker's --ulimit=memlock=-1. Under Slurm, also set "
               "PropagateResourceLimitsExcept=MEMLOCK.",
        .explains = {"nccl-allreduce.memlock-limit"}},
       {.code = "loopback-fails",
@@ -129,7 +129,7 @@ std::vector<Entry> catalogue() {
        .cause = "That takes either dma-buf, which needs the open GPU driver and a recent kernel "
                 "and libibverbs, or the module nvidia-peermem. Without both, NCCL copies through "
                 "host memory, which is slower.",
-       .fix = "Use the open GPU driver, or run on the host: modprobe nvidia-peermem"},
+       .fix = "Use the open GPU driver, or run on the host:\n  modprobe nvidia-peermem"},
       {.code = "gpudirect-broken",
        .scope = Scope::node,
        .title = "RDMA into GPU memory fails, though it works into host memory.",
@@ -145,8 +145,8 @@ std::vector<Entry> catalogue() {
        .title = "RDMA into GPU memory is less than half as fast as into host memory.",
        .cause = "ACS sends traffic between the adapter and the GPU up to the CPU and back, or the "
                 "GPU's PCIe link is slow.",
-       .fix = "Turn ACS off in the firmware; sudo lspci -vvv | grep ACSCtl shows it. Check the "
-              "GPU's link with the p2p-memcpy probe."},
+       .fix = "Turn ACS off in the firmware. This shows it:\n  sudo lspci -vvv | grep "
+              "ACSCtl\nCheck the GPU's link with the p2p-memcpy probe."},
   };
 }
 

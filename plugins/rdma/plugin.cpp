@@ -1,6 +1,7 @@
 // Are the node's RDMA ports up and sound, and would NCCL find them? No traffic leaves the node.
 #include <lab/boot.hpp>
 #include <lab/gpus.hpp>
+#include <net/identity.hpp>
 #include <probehost/draft/coverage.hpp>
 #include <probehost/gpu/node.hpp>
 #include <set>
@@ -26,8 +27,7 @@ void publish_ports(const Probe& probe, const Observed& seen, const Ports& for_jo
     if (!port.firmware.empty()) firmware.insert(port.firmware);
     if (port.active()) probe.metric("link_rate", port.rate, "Gb/s", {{"port", port.name()}});
   }
-  for (const auto& port : seen.ports)
-    probe.subject(port.subject(), {{"adapter", port.name()}, {"pci", port.pci}});
+  net::publish_identities(probe, seen.ports);
   const auto list = [&](const char* name, const Ports& ports) {
     probe.set_fact(name, split(net::names_of(ports), ","));
   };

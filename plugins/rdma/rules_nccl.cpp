@@ -50,7 +50,7 @@ Findings judge_list(const Ports& ports, const NcclChoice& choice) {
   finding.summary = cat("NCCL_IB_HCA also ", filter.excludes() ? "leaves out " : "takes in ",
                         net::names_of(caught), ", since its names are prefixes.");
   finding.subjects = net::subjects_of(caught);
-  finding.fix = cat("To match whole names: export NCCL_IB_HCA=",
+  finding.fix = cat("To match whole names:\n  export NCCL_IB_HCA=",
                     shell_word(filter.excludes() ? "^=" + choice.hca.substr(1) : "=" + choice.hca));
   return {finding};
 }

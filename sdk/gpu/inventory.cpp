@@ -5,6 +5,7 @@
 #include <nvml.h>
 
 #include <array>
+#include <probehost/draft/ranges.hpp>
 #include <probehost/draft/time_limits.hpp>
 #include <probehost/gpu/inventory.hpp>
 #include <probehost/gpu/node.hpp>
@@ -336,7 +337,9 @@ Inventory survey(const Probe& probe, const std::string& stall_code) {
   locate_failed_gpus(inventory.gpus);
   for (const auto& gpu : inventory.gpus) {
     if (gpu.pci.empty()) continue;
-    probe.subject(gpu.subject(), {{"index", cat(gpu.index)}, {"name", gpu.name}, {"pci", gpu.pci}});
+    probe.subject(
+        gpu.subject(),
+        {{"kind", "GPU"}, {"index", cat(gpu.index)}, {"name", gpu.name}, {"pci", gpu.pci}});
   }
   probe.step("judge");
   return inventory;
@@ -359,6 +362,18 @@ Strings subjects_of(const std::vector<Gpu>& gpus) {
 std::string label_of(const std::vector<Gpu>& gpus) {
   Strings names;
   for (const auto& gpu : gpus) names.push_back(gpu.number());
+  return (gpus.size() == 1 ? "GPU " : "GPUs ") + join(names);
+}
+
+std::string ranges_of(const std::vector<Gpu>& gpus) {
+  Strings names;
+  for (std::size_t first = 0, last = 0; first < gpus.size(); first = ++last) {
+    while (last + 1 < gpus.size() && gpus[last].index >= 0 &&
+           gpus[last + 1].index == gpus[last].index + 1)
+      ++last;
+    if (last == first + 1) last = first;
+    names.push_back(gpus[first].number() + (last > first ? "-" + gpus[last].number() : ""));
+  }
   return (gpus.size() == 1 ? "GPU " : "GPUs ") + join(names);
 }
 

@@ -9,10 +9,12 @@ void report(const Probe& probe, std::vector<Finding> findings) {
       for (auto& finding : findings) {
         const Scope scope = finding.scope == Scope::from_catalogue ? entry.scope : finding.scope;
         if (finding.code != entry.code || scope != Scope::node) continue;
+        const std::string fix = finding.fix.empty() ? entry.fix : finding.fix;
+        // A command starts a line of its own.
         finding.fix =
             "This is a container: only the host's operator can repair it. Send them this "
-            "report.\nOn the host: " +
-            (finding.fix.empty() ? entry.fix : finding.fix);
+            "report.\nOn the host:" +
+            cat(starts_with(fix, "  ") ? "\n" : " ", fix);
       }
     }
   }

@@ -6,6 +6,7 @@
 
 #include <array>
 #include <probehost/draft/coverage.hpp>
+#include <probehost/draft/ranges.hpp>
 #include <probehost/gpu/image.hpp>
 #include <probehost/gpu/node.hpp>
 #include <probehost/gpu/select.hpp>
@@ -157,7 +158,7 @@ std::vector<Gpu> named_gpus(const Probe& probe, const std::vector<Gpu>& gpus,
   for (const auto& name : names) {
     const auto named = [&](const Gpu& gpu) { return names_gpu(name, gpu); };
     if (std::none_of(gpus.begin(), gpus.end(), named)) {
-      throw std::runtime_error(cat("no GPU '", name, "': ", source, " ", label_of(gpus)));
+      throw std::runtime_error(cat("no GPU '", name, "': ", source, " ", ranges_of(gpus)));
     }
   }
   std::vector<Gpu> wanted;
@@ -179,7 +180,7 @@ std::vector<Gpu> choose_gpus(const Probe& probe, const std::vector<Gpu>& visible
       only_jobs = only_jobs && !gpu.busy().empty();
     } else {
       chosen.push_back(gpu);
-      probe.subject(gpu.subject(), {{"name", gpu.name}, {"pci", gpu.pci}});
+      probe.subject(gpu.subject(), {{"kind", "GPU"}, {"name", gpu.name}, {"pci", gpu.pci}});
     }
   }
   if (chosen.empty() || (!probe.param("gpus").list().empty() && !reasons.empty())) {
@@ -198,14 +199,14 @@ std::vector<Gpu> choose_gpus(const Probe& probe, const std::vector<Gpu>& visible
                        gpu.label(), "; CUDA_VISIBLE_DEVICES chooses the one to test"));
   }
   if (named.size() < visible.size())
-    leave_untested(probe, label_of(without(visible, named)) + ", which params.gpus leaves out");
+    leave_untested(probe, ranges_of(without(visible, named)) + ", which params.gpus leaves out");
   return chosen;
 }
 
 std::vector<Gpu> choose_gpus(const Probe& probe, const Inventory& inventory) {
   const std::vector<Gpu> visible = visible_gpus(probe, inventory);
   if (const auto hidden = without(inventory.gpus, visible); !hidden.empty())
-    leave_untested(probe, label_of(hidden) + ", which CUDA does not show to this process");
+    leave_untested(probe, ranges_of(hidden) + ", which CUDA does not show to this process");
   return choose_gpus(probe, visible);
 }
 

@@ -31,11 +31,11 @@ std::vector<Entry> with_environment_entries(std::vector<Entry> entries) {
        .scope = Scope::node,
        .title = "The driver crashes the process that calls it.",
        .cause =
-           "A call into the driver's library ended the process. It did so again without the "
-           "user's CUDA variables and preloaded libraries, unless the evidence says otherwise.",
-       .fix = "Read the Xids with: sudo dmesg | grep NVRM\n"
-              "Drain the node and reboot it. If it stays, reinstall the driver, and send this "
-              "report and nvidia-bug-report.sh to the vendor.",
+           "A call into the driver's library ended the process. It did so again without the user's "
+           "CUDA variables and preloaded libraries, unless the evidence says otherwise.",
+       .fix = "Read the Xids with:\n  sudo dmesg | grep NVRM\nDrain the node and reboot it. If it "
+              "stays, reinstall the driver, and send this report and nvidia-bug-report.sh to the "
+              "vendor.",
        .explains = {"*.driver-crash", "gpu-health.recent-xid"}});
   entries.push_back({.code = "environment-variable",
                      .scope = Scope::environment,
@@ -106,12 +106,12 @@ Environment::Run Environment::settle(const Result& first, const Rerun& test) {
       return report(once);
     }
     case Cure::State::unchecked:
-      return {.index = judged.index,
-              .result = {.kind = Kind::cut_short,
-                         .detail = cat(failure.text(),
-                                       "; the reruns could not tell the node from "
-                                       "the environment (",
-                                       join(cure.notes, "; "), ")")}};
+      return {
+          .index = judged.index,
+          .result = {.kind = Kind::cut_short,
+                     .detail = cat(failure.text(),
+                                   "; the reruns could not tell the node from the environment (",
+                                   join(cure.notes, "; "), ")")}};
     case Cure::State::none: break;
   }
   if (clean >= runs.size()) return judged;

@@ -1,5 +1,6 @@
 #include "findings.hpp"
 
+#include <probehost/draft/ranges.hpp>
 #include <utility>
 
 namespace probehost::lab {
@@ -23,7 +24,7 @@ std::vector<Finding> Gathered::findings() const {
   for (const auto& [gathered, gpus] : m_groups) {
     Finding& finding = all.emplace_back(gathered);
     if (const auto place = finding.summary.find("{}"); place != std::string::npos)
-      finding.summary.replace(place, 2, gpu::label_of(gpus));
+      finding.summary.replace(place, 2, gpu::ranges_of(gpus));
     finding.subjects = gpu::subjects_of(gpus);
   }
   return all;

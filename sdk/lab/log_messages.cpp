@@ -15,8 +15,8 @@ std::vector<Message> refusals() {
        .meaning = {.text = "the GPU was given no PCI address space",
                    .action = Action::reboot,
                    .fix = "In the node's firmware, switch the 64-bit PCI window on (Above 4G "
-                          "Decoding); a guest needs a window large enough for its GPUs.\n"
-                          "If it is on, boot with pci=realloc=off, or else with pci=realloc."}},
+                          "Decoding); a guest needs a window large enough for its GPUs.\nIf it is "
+                          "on, boot with pci=realloc=off, or else with pci=realloc."}},
       {.code = "firmware-missing",
        .topic = Topic::refusal,
        // The driver runs without the files that only decode the firmware's own log.
@@ -41,8 +41,8 @@ std::vector<Message> refusals() {
                     {.pattern = "vGPU host system is not supported by"}},
        .meaning = {.text = "the GPU needs the proprietary kernel module, not the open one",
                    .action = Action::inspect,
-                   .fix = "Install the driver with its proprietary kernel modules, and reboot. "
-                          "The open ones support Turing and later."}},
+                   .fix = "Install the driver with its proprietary kernel modules, and reboot. The "
+                          "open ones support Turing and later."}},
       {.code = "gpu-unsupported",
        .topic = Topic::refusal,
        .wordings = {{.pattern = "installed in this system is not supported by the"},
@@ -57,11 +57,12 @@ std::vector<Message> refusals() {
        .wordings = {{.pattern = "Loading of unsigned module is rejected"},
                     {.pattern = "Loading of module with * is rejected"},
                     {.pattern = "unsigned module loading is restricted"}},
-       .meaning = {.text = "the kernel refused a module that is not signed with a key it trusts",
-                   .action = Action::inspect,
-                   .fix = "Install the distribution's signed NVIDIA modules. Or sign yours and "
-                          "enrol the key with mokutil --import, or switch Secure Boot off.\n"
-                          "Then: sudo modprobe nvidia"},
+       .meaning =
+           {.text = "the kernel refused a module that is not signed with a key it trusts",
+            .action = Action::inspect,
+            .fix =
+                "Install the distribution's signed NVIDIA modules. Or sign yours and enrol the key "
+                "with mokutil --import, or switch Secure Boot off.\nThen:\n  sudo modprobe nvidia"},
        .keywords = {"nvml-9"}}};
 }
 
@@ -97,41 +98,40 @@ std::vector<Message> pcie_messages() {
 }
 
 std::vector<Message> driver_messages() {
-  return {
-      // The driver probes the GPUs between these two lines.
-      {.code = "driver-loads",
-       .topic = Topic::driver_loads,
-       .wordings = {{.pattern = "Nvlink Core is being initialized"}},
-       .meaning = {.text = "the driver starts to load"}},
-      {.code = "driver-loaded",
-       .topic = Topic::driver_loaded,
-       .wordings = {{.pattern = "NVRM: loading NVIDIA"}},
-       .meaning = {.text = "the driver has loaded"}},
-      {.code = "gpu-lost",
-       .topic = Topic::gpu,
-       .wordings = {{.pattern = "has fallen off the bus"},
-                    {.pattern = "fallen off the bus and is not responding"}},
-       .meaning = {.text = "the GPU fell off the bus", .action = Action::reboot}},
-      {.code = "uvm-fatal",
-       .wordings = {{.pattern = "encountered global fatal error"}},
-       .meaning = {.text = "nvidia_uvm has had a fatal error, and takes no more work",
-                   .action = Action::reboot},
-       .keywords = {"999"}},
-      {.code = "nvlink-discovery",
-       .wordings = {{.pattern = "postRxDetLinkMask failed"},
-                    {.pattern = "Failed to update Rx Detect Link mask"}},
-       .meaning = {.text = "the driver could not find out where a GPU's NVLinks lead",
-                   .action = Action::inspect,
-                   .fix = "See nvidia-smi nvlink -s. If links are down or it hangs, drain the node "
-                          "and reboot it."},
-       .keywords = {"xid-74"}},
-      {.code = "switch-count",
-       .wordings = {{.pattern = "detected number of NVSwitches don't match"}},
-       .meaning = {.text = "Fabric Manager has exited, since an NVSwitch is missing",
-                   .action = Action::inspect,
-                   .fix = "Count the switches with lspci -d 10de: and power the node off and on. "
-                          "If one stays away, the board needs repair."},
-       .keywords = {"802"}}};
+  return {// The driver probes the GPUs between these two lines.
+          {.code = "driver-loads",
+           .topic = Topic::driver_loads,
+           .wordings = {{.pattern = "Nvlink Core is being initialized"}},
+           .meaning = {.text = "the driver starts to load"}},
+          {.code = "driver-loaded",
+           .topic = Topic::driver_loaded,
+           .wordings = {{.pattern = "NVRM: loading NVIDIA"}},
+           .meaning = {.text = "the driver has loaded"}},
+          {.code = "gpu-lost",
+           .topic = Topic::gpu,
+           .wordings = {{.pattern = "has fallen off the bus"},
+                        {.pattern = "fallen off the bus and is not responding"}},
+           .meaning = {.text = "the GPU fell off the bus", .action = Action::reboot}},
+          {.code = "uvm-fatal",
+           .wordings = {{.pattern = "encountered global fatal error"}},
+           .meaning = {.text = "nvidia_uvm has had a fatal error, and takes no more work",
+                       .action = Action::reboot},
+           .keywords = {"999"}},
+          {.code = "nvlink-discovery",
+           .wordings = {{.pattern = "postRxDetLinkMask failed"},
+                        {.pattern = "Failed to update Rx Detect Link mask"}},
+           .meaning = {.text = "the driver could not find out where a GPU's NVLinks lead",
+                       .action = Action::inspect,
+                       .fix = "Look at the links:\n  nvidia-smi nvlink -s\nIf links are down or it "
+                              "hangs, drain the node and reboot it."},
+           .keywords = {"xid-74"}},
+          {.code = "switch-count",
+           .wordings = {{.pattern = "detected number of NVSwitches don't match"}},
+           .meaning = {.text = "Fabric Manager has exited, since an NVSwitch is missing",
+                       .action = Action::inspect,
+                       .fix = "Count the switches:\n  lspci -d 10de:\nPower the node off and on. "
+                              "If one stays away, the board needs repair."},
+           .keywords = {"802"}}};
 }
 
 std::vector<Message> other_messages() {
@@ -156,14 +156,14 @@ std::vector<Message> other_messages() {
        .wordings = {{.pattern = "segfault at * in libnccl.so"}},
        .meaning = {.text = "a process crashed inside NCCL",
                    .action = Action::restart,
-                   .fix = "Test that NCCL in the job's environment: probehost --only "
+                   .fix = "Test that NCCL in the job's environment:\n  probehost --only "
                           "nccl-allreduce\nIf it passes, look at what the application gave it."},
        .keywords = {"nccl-1", "nccl-3"}},
       {.code = "cuda-segfault",
        .wordings = {{.pattern = "segfault at * in libcuda.so"}},
        .meaning = {.text = "a process crashed inside the driver's libcuda",
                    .action = Action::restart,
-                   .fix = "Test that library in the job's environment: probehost --only "
+                   .fix = "Test that library in the job's environment:\n  probehost --only "
                           "cuda-init\nIf it passes, look at what the application gave it."},
        .keywords = {"999"}}};
 }

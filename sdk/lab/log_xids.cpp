@@ -36,8 +36,8 @@ std::vector<Xid> application_xids() {
       bug({69}, "the graphics engine was given a command that it does not accept"),
       with_fix(
           xid({45, 174}, Action::none, "the driver cleaned up after a process that was stopped"),
-          "Nothing, if the job was killed or Fabric Manager was stopped. If another Xid comes "
-          "just before it, follow that one."),
+          "Nothing, if the job was killed or Fabric Manager was stopped. If another Xid comes just "
+          "before it, follow that one."),
       with_fix(xid({137}, Action::none, "a peer GPU refused an access over NVLink"),
                "The link needs nothing. Look for a bad address in the application's peer copies.")};
   for (auto& row : all) row.applications_own = true;
@@ -59,7 +59,7 @@ std::vector<Xid> engine_xids() {
           xid({141}, Action::none, "CUDA's fast way of submitting work had an error"),
           xid({152, 153}, Action::none, "the deep learning accelerator faulted or timed out"),
           with_fix(xid({142}, Action::inspect, "a video encoder faulted"),
-                   "Send the output of sudo nvidia-bug-report.sh to the vendor."),
+                   "Send the vendor the file that this writes:\n  sudo nvidia-bug-report.sh"),
           xid({46}, Action::reset, "the GPU stopped working through its commands", {"702"}),
           xid({109}, Action::reset, "a change of contexts did not finish",
               {"702", "nvml-10", "nvml-16"}),
@@ -143,30 +143,30 @@ std::vector<Xid> link_xids() {
   port.variants.push_back(variant("ignored", {.pattern = "NETIR_LINK_*(0x?[26ae][68]????? "},
                                   Action::none,
                                   "an NVLink went down for a reason that needs no reset"));
-  return {
-      with_fix(xid({74}, Action::inspect, "an NVLink had an error", nvlink),
-               "See nvidia-smi nvlink -s. If a link is down or the error repeats, drain the node "
-               "and reset its GPUs; if it then returns, the board needs repair."),
-      xid({136}, Action::reset, "an NVLink failed to train", nvlink),
-      nvlink5_xid(144, "its interface to the GPU"),
-      routing,
-      nvlink5_xid(146, "its transaction layer"),
-      nvlink5_xid(147, "its TREX unit"),
-      nvlink5_xid(148, "its link controller"),
-      port,
-      nvlink5_xid(150, "its management processor"),
-      xid({155}, Action::reset, "software took an NVLink down", nvlink),
-      xid({166}, Action::inspect, "an NVLink carried traffic before its encryption was set up"),
-      xid({170}, Action::inspect, "an encrypted NVLink had a security error"),
-      xid({121}, Action::none, "the link to the Grace CPU corrected an error"),
-      with_fix(xid({159}, Action::inspect, "a request to the Grace CPU failed"),
-               "If nvidia-uvm has logged a fatal error too, drain the node and reset the GPU."),
-      xid({173}, Action::inspect, "the link to the Grace CPU failed"),
-      with_fix(xid({79}, Action::reboot, "the GPU fell off the bus", {"xid-79"}),
-               "Drain the node and reboot it, with the power off in between. If it happens again, "
-               "check the GPU's seating, power and cooling."),
-      xid({167}, Action::inspect, "a request over PCIe timed out"),
-      xid({176}, Action::inspect, "the PCIe link has many errors that it corrects")};
+  return {with_fix(
+              xid({74}, Action::inspect, "an NVLink had an error", nvlink),
+              "Look at the links:\n  nvidia-smi nvlink -s\nIf a link is down or the error repeats, "
+              "drain the node and reset its GPUs; if it then returns, the board needs repair."),
+          xid({136}, Action::reset, "an NVLink failed to train", nvlink),
+          nvlink5_xid(144, "its interface to the GPU"),
+          routing,
+          nvlink5_xid(146, "its transaction layer"),
+          nvlink5_xid(147, "its TREX unit"),
+          nvlink5_xid(148, "its link controller"),
+          port,
+          nvlink5_xid(150, "its management processor"),
+          xid({155}, Action::reset, "software took an NVLink down", nvlink),
+          xid({166}, Action::inspect, "an NVLink carried traffic before its encryption was set up"),
+          xid({170}, Action::inspect, "an encrypted NVLink had a security error"),
+          xid({121}, Action::none, "the link to the Grace CPU corrected an error"),
+          with_fix(xid({159}, Action::inspect, "a request to the Grace CPU failed"),
+                   "If nvidia-uvm has logged a fatal error too, drain the node and reset the GPU."),
+          xid({173}, Action::inspect, "the link to the Grace CPU failed"),
+          with_fix(xid({79}, Action::reboot, "the GPU fell off the bus", {"xid-79"}),
+                   "Drain the node and reboot it, with the power off in between. If it happens "
+                   "again, check the GPU's seating, power and cooling."),
+          xid({167}, Action::inspect, "a request over PCIe timed out"),
+          xid({176}, Action::inspect, "the PCIe link has many errors that it corrects")};
 }
 
 /// "GPU recovery action changed from 0x0 (None) to 0x2 (Node Reboot Required)".

@@ -30,6 +30,10 @@ TEST_CASE("a view of 10,000 reports", "[inputs]") {
       measure(cat("10,000 reports of simulated 8-GPU nodes, ", kinds[0].size() / 1000, " kB each"),
               {"report", scratch.path()}, "pass: 9900 nodes")
           .seconds < 8);
+  const Cost page =
+      measure("their page", {"report", scratch.path(), "--format", "html"}, "pass: 9900 nodes");
+  at_most("the page, in s", page.seconds, 10);
+  at_most("the page, in MB", page.megabytes, 300);
 }
 
 }  // namespace test

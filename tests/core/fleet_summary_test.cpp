@@ -1,7 +1,7 @@
 // A fleet's view of reports that are written out here, so that their times and rates are known.
 #include <catch2/catch_test_macros.hpp>
+#include <fleet/render.hpp>
 
-#include "fleet/render.hpp"
 #include "judge/verdict.hpp"
 #include "model/report_json.hpp"
 #include "support/process.hpp"

@@ -13,7 +13,7 @@ namespace fs = std::filesystem;
 
 const fs::path project = PROBEHOST_SOURCE_DIR;
 
-Strings lines_of(const fs::path& file) { return split(read_file(file, 1U << 20U).value(), '\n'); }
+Strings lines_in(const fs::path& file) { return split(read_file(file, 1U << 20U).value(), '\n'); }
 
 struct Stage {
   std::string name;
@@ -24,7 +24,7 @@ struct Stage {
 std::vector<Stage> declared_stages() {
   constexpr std::string_view call = "add_stage(";
   std::vector<Stage> stages;
-  for (const auto& line : lines_of(project / "core/CMakeLists.txt")) {
+  for (const auto& line : lines_in(project / "core/CMakeLists.txt")) {
     if (!line.starts_with(call)) continue;
     const auto end = std::min(line.find(" LIBRARIES"), line.find(')'));
     Strings words = split(line.substr(0, end).substr(call.size()), ' ');
@@ -40,7 +40,7 @@ std::multimap<std::string, std::string> included_folders(const fs::path& folder,
   std::multimap<std::string, std::string> found;
   for (const auto& file : fs::recursive_directory_iterator(folder)) {
     if (!file.is_regular_file()) continue;
-    for (const auto& line : lines_of(file)) {
+    for (const auto& line : lines_in(file)) {
       if (line.starts_with(directive))
         found.emplace(file.path(), line.substr(0, line.find('/')).substr(directive.size()));
     }

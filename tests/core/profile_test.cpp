@@ -70,7 +70,7 @@ TEST_CASE("all mistakes are reported at once") {
   const std::string file =
       scratch.write("p.toml", "[probes.scripted]\ntimout = 1\nparams.sise = 1\n[probes.nosuch]");
   const Exit exit = run({probehost({"--profile", file, "--disable", "scriptd", "--set", "oops",
-                                    "--format", "jsno", "--output", "/nonexistent/r.json"})});
+                                    "--format", "jsno", "--output", "/dev/null/r.json"})});
   CHECK(exit.status == 2);
   for (const auto* part : {"p.toml:2:", "p.toml:3:", "p.toml:4:", "did you mean 'scripted'",
                            "--set oops", "did you mean 'json'", "--output"}) {

@@ -11,6 +11,8 @@ endfunction()
 add_subdirectory(common)
 add_subdirectory(sdk)
 add_subdirectory(core)
+add_subdirectory(fleet)
+add_subdirectory(tools)
 # Unoptimised code builds far sooner, but the fuzzers spend their time in these.
 set_source_files_properties(core/run/protocol.cpp DIRECTORY core
                             PROPERTIES COMPILE_OPTIONS -O1)
@@ -34,7 +36,7 @@ file(GLOB sources CONFIGURE_DEPENDS tests/core/*.cpp tests/sdk/workers_test.cpp
 add_executable(probehost-tests ${sources})
 target_include_directories(probehost-tests PRIVATE tests)
 target_compile_definitions(probehost-tests PRIVATE PROBEHOST_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-target_link_libraries(probehost-tests PRIVATE probehost_core probehost::sdk Catch2::Catch2WithMain
+target_link_libraries(probehost-tests PRIVATE probehost_fleet probehost::sdk Catch2::Catch2WithMain
                                               nlohmann_json::nlohmann_json)
 
 # A worker's report would end up in a probe's output, where no test looks, so all go to files. The
@@ -49,12 +51,12 @@ catch_discover_tests(
   probehost-tests DISCOVERY_MODE PRE_TEST
   PROPERTIES TIMEOUT 300 FIXTURES_REQUIRED reports ENVIRONMENT ASAN_OPTIONS=${settings})
 
-add_custom_target(sanitized DEPENDS probehost probehost-tests)
+add_custom_target(sanitized DEPENDS probehost probehost-tools probehost-tests)
 foreach(name protocol profile report triage dump evidence)
   add_executable(fuzz-${name} tests/fuzz/${name}.cpp)
   target_include_directories(fuzz-${name} PRIVATE tests plugins)
   target_compile_definitions(fuzz-${name} PRIVATE PLUGINS="${PROJECT_BINARY_DIR}/${PROBEHOST_PLUGIN_DIR}")
-  target_link_libraries(fuzz-${name} PRIVATE probehost_core)
+  target_link_libraries(fuzz-${name} PRIVATE probehost_fleet)
   target_link_options(fuzz-${name} PRIVATE -fsanitize=fuzzer)
   add_dependencies(sanitized fuzz-${name})
   add_test(NAME "fuzz: ${name}" COMMAND ${PROJECT_SOURCE_DIR}/tests/fuzz/run.sh ${PROJECT_BINARY_DIR} ${name})

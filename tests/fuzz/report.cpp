@@ -1,5 +1,6 @@
 // A saved report, in every format and in a fleet.
-#include "fleet/render.hpp"
+#include <fleet/render.hpp>
+
 #include "fuzz/target.hpp"
 #include "model/report_json.hpp"
 #include "report/formats.hpp"

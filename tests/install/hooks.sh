@@ -155,3 +155,26 @@ expect 0 health-check no-gpus
 expect 1 health-check gpu-off-the-bus
 node_state='   Gres=(null)' config='GresTypes = (null)' settings
 expect 1 health-check no-gpus
+
+# The epilog. It drains with the cause, and never fails.
+# usage: epilog REASON GPUS NODE [SIMULATOR'S FLAGS]. An empty reason is no drain.
+epilog() {
+  : >"$top/updates"
+  SLURM_JOB_ID=7 SLURM_JOB_START_TIME=$(($(date +%s) - ${age:-600})) SLURM_JOB_GPUS=$2 \
+    "$prefix/bin/probehost-sim" "${@:3}" --set latency.scale=0 -- "$hooks/epilog.sh"
+  [[ $(cat "$top/updates") == ${1:+*State=DRAIN*"$1"*} ]] || fail "epilog $*: $(cat "$top/updates")"
+}
+printf 'extends = "epilog"\nprobes.gpu-health.params.exit_timeout = "300ms"\n' >"$hooks/impatient.toml"
+settings EPILOG_PROFILE=impatient.toml
+job() { echo "jobs=[{gpus=[3], memory_mib=9000, $1}]"; }
+epilog "" 0,1,2,3 hgx-h100
+epilog "Job 7 has ended, but its processes still run on GPU 3" 2,3 hgx-h100 --set "$(job 'slurm_job="7"')"
+epilog "A process of no known job" 3 hgx-h100 --set "$(job pid=99)"
+epilog "Memory is still in use on GPU 3" 3 hgx-h100 --set "$(job pid=0)"
+epilog "" 3 hgx-h100 --set "$(job 'slurm_job="8"')"
+epilog "" 0,1 hgx-h100 --set "$(job pid=99)"
+epilog "" "" hgx-h100 --set "$(job pid=99)"
+# Its Xid is a minute old, and on GPU 3.
+epilog "GPU 3" 3 recent-xid
+epilog "" 2 recent-xid
+age=10 epilog "" 3 recent-xid

@@ -40,8 +40,11 @@ grep -q '^probehost_measured_peer_bandwidth_bytes_per_second{' scraped
 grep -q '^probehost_measured_temperature_celsius{' scraped
 if grep -i 'level=error' exporter.log; then fail "node_exporter complained"; fi
 
-HOME=$work chromium --headless --no-sandbox --disable-gpu --disable-quic --no-first-run --disable-background-networking \
-  --disable-component-update --disable-sync --user-data-dir="$work/browser" --dump-dom "file://$work/r.html" >dom.html 2>/dev/null
+browse() {
+  HOME=$work chromium --headless --no-sandbox --disable-gpu --disable-quic --no-first-run --disable-background-networking \
+    --disable-component-update --disable-sync --user-data-dir="$work/browser" --dump-dom "file://$work/$1" >dom.html 2>/dev/null
+}
+browse r.html
 in_page() { xmllint --html --xpath "$1" dom.html 2>/dev/null; }
 [[ $(in_page 'string(//title)') == "probehost: fail on "* ]]
 [[ $(in_page 'count(//script | //img | //*[@src or @href or @onerror])') == 0 ]]
@@ -50,3 +53,14 @@ in_page() { xmllint --html --xpath "$1" dom.html 2>/dev/null; }
 [[ $(in_page 'count(//table[@class="timeline"]//tr)') == 11 ]]
 probehost report triage.json --format html >healthy.html
 [[ $(xmllint --html --xpath 'count(//polyline)' healthy.html 2>/dev/null) == 4 ]]
+
+# A fleet, with a host whose name is markup.
+for name in a b '<img src=x>'; do
+  PROBEHOST_NODE_NAME=$name simulate h100 --profile hostile.toml --output "fleet/%h.json"
+done
+probehost report fleet --output fleet.prom --output fleet.html >/dev/null || [[ $? -eq 1 ]]
+promtool check metrics <fleet.prom
+browse fleet.html
+[[ $(in_page 'count(//script | //img | //*[@src or @onerror])') == 0 ]]
+[[ $(in_page 'count(//table[@class="nodes"]/tbody/tr)') == 3 && $(in_page 'count(//table[@class="rates"]//svg)') -gt 5 ]]
+[[ $(in_page 'string(//body)') == *"<img src=x onerror=document.write(1)> & 'more'"* ]]

@@ -2,7 +2,7 @@
 # A real Slurm on loopback, with four simulated nodes: n1 is healthy, n2 has lost a GPU, n3 has only a
 # bad environment, and n4 has a fault too but was drained by someone else. Two more have no GPU or
 # driver: "cpu" is meant to have none, and "bare" has GPUs in slurm.conf.
-# Five more, ib1 to ib5, have InfiniBand.
+# Five more, ib1 to ib5, have InfiniBand, and "duo" has two GPUs that Slurm hands out.
 # shellcheck source=tests/install/common.sh
 source "$(dirname "$0")/common.sh"
 need slurmctld slurmd srun scontrol sinfo munged
@@ -26,7 +26,8 @@ mkdir empty
 cat >hooks/probehost.conf <<END
 export SLURM_CONF=$SLURM_CONF PROBEHOST_HOST_ROOT=$cluster/empty
 PROBEHOST=$cluster/node-probehost
-case \$SLURMD_NODENAME in n?) EXPECT_GPUS=yes ;; esac
+case \$SLURMD_NODENAME in n? | duo) EXPECT_GPUS=yes ;; esac
+EPILOG_PROFILE=$cluster/impatient.toml
 logger() { echo "\$*" >>$cluster/syslog; }
 END
 echo 'schema = 1
@@ -36,6 +37,9 @@ for node in cpu bare; do echo "$cluster/nothing.toml" >$node.node; done
 for node in n1 n2 n3 n4; do echo workstation >$node.node; done
 for node in ib{1..5}; do echo hgx-h100-ib >"$node.node"; done
 echo rail-dead >ib4.node
+printf 'extends = "epilog"\nprobes.gpu-health.params.exit_timeout = "300ms"\n' >impatient.toml
+echo 'extends = "workstation"' >duo.toml
+echo "$cluster/duo.toml" >duo.node
 
 cat >slurm.conf <<END
 ClusterName=test
@@ -60,14 +64,18 @@ SlurmdParameters=config_overrides
 HealthCheckProgram=$cluster/hooks/health-check.sh
 HealthCheckInterval=3600
 Prolog=$cluster/hooks/prolog.sh
+Epilog=$cluster/hooks/epilog.sh
+SelectType=select/cons_tres
 $(for node in n1 n2 n3 n4 ib{1..5}; do echo "NodeName=$node NodeHostname=$node NodeAddr=127.0.0.1 Port=$(free_port) CPUs=1"; done)
 NodeName=cpu NodeHostname=cpu NodeAddr=127.0.0.1 Port=$(free_port) CPUs=1
 NodeName=bare NodeHostname=bare NodeAddr=127.0.0.1 Port=$(free_port) CPUs=1 Gres=gpu:1
+NodeName=duo NodeHostname=duo NodeAddr=127.0.0.1 Port=$(free_port) CPUs=1 Gres=gpu:2
 PartitionName=all Nodes=n[1-4] Default=YES
-PartitionName=other Nodes=cpu,bare
+PartitionName=other Nodes=cpu,bare,duo
 PartitionName=ib Nodes=ib[1-5]
 END
-echo "NodeName=bare Name=gpu File=/dev/null" >gres.conf
+echo "NodeName=bare Name=gpu File=/dev/null
+NodeName=duo Name=gpu File=/dev/zero,/dev/full" >gres.conf
 head -c 128 /dev/urandom >munge.key
 chmod 600 munge.key
 munged --foreground --force --socket="$cluster/munge.socket" --key-file=munge.key --pid-file=munged.pid \
@@ -80,7 +88,7 @@ start_node() {
   slurmd -D -N "$1" 2>/dev/null &
   daemon[$1]=$!
 }
-for node in n1 n2 n3 n4 cpu bare ib{1..5}; do start_node "$node"; done
+for node in n1 n2 n3 n4 cpu bare duo ib{1..5}; do start_node "$node"; done
 state_is() { [[ $(sinfo --noheader --nodes="$1" --format='%T %E') == "$2" ]]; }
 eventually state_is 'n[1-4]' "idle none"
 
@@ -151,3 +159,16 @@ is_requeued() { [[ $(scontrol show job "$job") == *JobState=PENDING*Restarts=1* 
 eventually is_requeued
 [[ $(squeue --noheader --jobs="$job" --format=%Q) -gt 0 && ! -e ran ]]
 has_our_reason n3
+
+# The epilog. Each job gets GPU 0, and leaves a process of its own on the GPU that it is told.
+leave_process_on() {
+  eventually state_is duo "idle none"
+  echo 'extends = "workstation"' >duo.toml
+  # shellcheck disable=SC2016 # the task expands it
+  srun --partition=other --nodelist=duo --gres=gpu:1 sh -c \
+    'echo "jobs = [{gpus = [$0], memory_mib = 9000, slurm_job = \"$SLURM_JOB_ID\"}]" >>duo.toml' "$1"
+}
+leave_process_on 1
+leave_process_on 0
+eventually has_our_reason duo
+[[ $(sinfo --noheader --nodes=duo --format=%E) == *"has ended, but its processes still run on GPU 0." ]]

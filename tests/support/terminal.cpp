@@ -10,9 +10,10 @@
 
 namespace test {
 
-std::string run_on_terminal(const Strings& argv, Strings env) {
+std::string run_on_terminal(const Strings& argv, Strings env, unsigned short columns,
+                            unsigned short rows) {
   const int terminal = posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC);
-  const winsize size{.ws_row = 40, .ws_col = 100};
+  const winsize size{.ws_row = rows, .ws_col = columns};
   if (terminal < 0 || unlockpt(terminal) != 0 || ioctl(terminal, TIOCSWINSZ, &size) != 0)
     throw std::runtime_error("cannot make a terminal");
   Strings redirected{"sh", "-c", R"(exec "$@" > "$0" 2>&1)", ptsname(terminal)};

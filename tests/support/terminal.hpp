@@ -4,7 +4,8 @@
 
 namespace test {
 
-/// All that a command writes to a terminal of 100 columns.
-std::string run_on_terminal(const Strings& argv, Strings env);
+/// All that a command writes to a terminal of that size.
+std::string run_on_terminal(const Strings& argv, Strings env, unsigned short columns = 100,
+                            unsigned short rows = 40);
 
 }  // namespace test

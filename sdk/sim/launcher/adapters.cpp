@@ -17,6 +17,23 @@ std::string pci_folder(const Node& node, int index) {
                      0xa0 + card, adapter_at(node, index).function);
 }
 
+/// Vital Product Data: the product's name, the read-only fields, and the end tag.
+std::string vpd_of(const Adapter& adapter, int card) {
+  const auto resource = [](char tag, const std::string& body) {
+    return cat(tag, static_cast<char>(body.size() & 255U), static_cast<char>(body.size() >> 8U),
+               body);
+  };
+  const auto field = [](const char* keyword, const std::string& value) {
+    return cat(keyword, static_cast<char>(value.size()), value);
+  };
+  const std::string serial =
+      adapter.serial.empty() ? std::format("MT0000X{:05}", card) : adapter.serial;
+  return resource('\x82', "Simulated adapter") +
+         resource('\x90', field("PN", adapter.part_number + "  ") + field("SN", serial) +
+                              (adapter.switch_management ? field("VA", "SMDL=SW_MNG") : "")) +
+         '\x78';
+}
+
 void write_device(const Root& root, const Node& node, int index) {
   const Adapter& adapter = adapter_at(node, index);
   const std::string folder = pci_folder(node, index);
@@ -28,7 +45,8 @@ void write_device(const Root& root, const Node& node, int index) {
                    .driver = efa ? "efa" : "mlx5_core"});
   root.write(folder + "/max_link_width", "16\n");
   root.write(folder + "/current_link_width", cat(adapter.pcie_width, "\n"));
-  if (adapter.switch_management) root.write(folder + "/vpd", "SMDL=SW_MNG");
+  if (!efa && !adapter.virtual_function)
+    root.write(folder + "/vpd", vpd_of(adapter, card_of(node, index)));
   if (adapter.virtual_function && card_of(node, index) != index)
     root.link(folder + "/physfn", root.at(pci_folder(node, card_of(node, index))));
   if (adapter.kind == "roce") root.write(cat(folder, "/net/eth", index, "/mtu"), "9000\n");
@@ -80,6 +98,7 @@ void write_adapters(const Root& root, const Node& node) {
     write_device(root, node, index);
     write_port(root, adapter, index);
     root.write(folder + "/board_id", adapter.board + "\n");
+    if (adapter.kind != "efa") root.write(folder + "/hca_type", "MT4129\n");
     root.write(folder + "/fw_ver", adapter.firmware + "\n");
     root.write(folder + "/node_type", "1: CA\n");
     root.write(cat("/sys/class/infiniband_verbs/uverbs", index, "/ibdev"), adapter.name + "\n");

@@ -84,7 +84,12 @@ void write_daemons(const Root& root, const Node& node) {
   if (node.node.container) return root.write("/.dockerenv", "");
   for (int pid = 700; const auto& name : daemons)
     root.write(cat("/proc/", pid++, "/comm"), name.substr(0, 15) + "\n");
-  for (const auto& job : node.jobs) root.write(cat("/proc/", job.pid, "/comm"), "python3\n");
+  for (const auto& job : node.jobs) {
+    root.write(cat("/proc/", job.pid, "/comm"), "python3\n");
+    if (!job.slurm_job.empty())
+      root.write(cat("/proc/", job.pid, "/cgroup"), cat("0::/system.slice/slurmstepd.scope/job_",
+                                                        job.slurm_job, "/step_0/user/task_0\n"));
+  }
 }
 
 void write_kernel(const Root& root, const Node& node) {

@@ -13,6 +13,8 @@ struct Adapter {
   std::string kind = "infiniband";
   std::string board = "MT_0000000838";
   std::string firmware = "28.39.1002";
+  std::string serial{};  // empty is one that goes by its card
+  std::string part_number = "MCX75310AAS-NEAT";
   double rate = 400;
   std::string state = "active";
   bool near_gpu = true;
@@ -43,6 +45,7 @@ struct Adapter {
     SIM_KEY(pcie_width), SIM_KEY(grows), SIM_CHOICE(loopback, "ok", "fails", "flips", "hangs");
     SIM_CHOICE(gpu_memory, "ok", "fails", "flips", "slow");
     SIM_CHOICE(network, "ok", "dead", "flips", "slow"), SIM_KEY(speed), SIM_KEY(unreachable);
+    SIM_KEY(serial), SIM_KEY(part_number);
   }
 };
 

@@ -94,6 +94,9 @@ struct Gpu {
   Number pci_id = 0x2330;
   Number architecture = 90;
   std::string vbios = "96.00.DA.00.0C";
+  std::string serial{};  // empty is one that goes by its index; "none" is a card without any
+  std::string part_number = "692-2G520-0200-000";
+  std::string inforom_version = "G520.0200.00.05";
   Number memory_mib = 81079;
   Number context_mib = 525;
   Number nvlinks = 0;
@@ -122,7 +125,7 @@ struct Gpu {
     SIM_CHOICE(compute_mode, "default", "exclusive", "prohibited"), SIM_KEY(persistence);
     SIM_KEY(mig), SIM_KEY(mig_instances), SIM_KEY(fabric_status), SIM_KEY(fabric_health);
     SIM_KEY(integrated), SIM_KEY(largest_allocation_mib), SIM_KEY(pcie), SIM_KEY(health);
-    SIM_KEY(load);
+    SIM_KEY(load), SIM_KEY(serial), SIM_KEY(part_number), SIM_KEY(inforom_version);
   }
 };
 
@@ -167,9 +170,10 @@ struct Job {
   Numbers gpus{};
   Number memory_mib = 0;
   Number mig_instance = 0;
+  std::string slurm_job{};
 
   void keys(auto&& visit) {
-    SIM_KEY(pid), SIM_KEY(gpus), SIM_KEY(memory_mib), SIM_KEY(mig_instance);
+    SIM_KEY(pid), SIM_KEY(gpus), SIM_KEY(memory_mib), SIM_KEY(mig_instance), SIM_KEY(slurm_job);
   }
 };
 

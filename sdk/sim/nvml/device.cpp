@@ -84,6 +84,24 @@ nvmlReturn_t nvmlDeviceGetVbiosVersion(nvmlDevice_t device, char* version, unsig
                    [&](auto&, auto& gpu) { return give_text(gpu.vbios, version, size); });
 }
 
+nvmlReturn_t nvmlDeviceGetSerial(nvmlDevice_t device, char* serial, unsigned size) {
+  return on_device(__func__, device, [&](auto&, auto& gpu) {
+    if (gpu.serial == "none") return NVML_ERROR_NOT_SUPPORTED;
+    return give_text(gpu.serial.empty() ? cat(1650000000100 + device->gpu) : gpu.serial, serial,
+                     size);
+  });
+}
+
+nvmlReturn_t nvmlDeviceGetBoardPartNumber(nvmlDevice_t device, char* number, unsigned size) {
+  return on_device(__func__, device,
+                   [&](auto&, auto& gpu) { return give_text(gpu.part_number, number, size); });
+}
+
+nvmlReturn_t nvmlDeviceGetInforomImageVersion(nvmlDevice_t device, char* version, unsigned size) {
+  return on_device(__func__, device,
+                   [&](auto&, auto& gpu) { return give_text(gpu.inforom_version, version, size); });
+}
+
 nvmlReturn_t nvmlDeviceGetMinorNumber(nvmlDevice_t device, unsigned* number) {
   return on_device(__func__, device, [&](auto&, auto&) { return give(number, device->gpu); });
 }

@@ -2,9 +2,9 @@
 #include <format>
 
 #include "base/destination.hpp"
-#include "cli/commands.hpp"
 #include "cli/installed.hpp"
 #include "cli/setup.hpp"
+#include "commands.hpp"
 #include "report/formats.hpp"
 
 namespace host {

@@ -3,8 +3,8 @@
 
 #include <set>
 
-#include "fleet/clock.hpp"
-#include "model/report.hpp"
+#include "clock.hpp"
+#include "model/inventory.hpp"
 
 namespace host {
 
@@ -12,7 +12,24 @@ namespace host {
 struct Series {
   std::string family;  // the hardware, the profile, the probe, the metric and its unit
   std::string name;    // the probe, the metric and its labels
+  std::string group;   // the name without the labels that name a part
   std::string unit;
+  bool has_size = false;  // it is for messages of one size
+};
+
+/// A part, of which only what is its own is kept for each node.
+struct PartDigest {
+  std::string id;
+  std::string serial;
+  const Part* common;  // points into Digests::parts
+};
+
+struct PartOrder {
+  bool operator()(const Part& one, const Part& other) const {
+    return std::tie(one.name, one.place, one.kind, one.model, one.part_number, one.versions) <
+           std::tie(other.name, other.place, other.kind, other.model, other.part_number,
+                    other.versions);
+  }
 };
 
 struct Rate {
@@ -28,6 +45,7 @@ struct Digest {
   Report report;
   /// The subjects that are hosts, by their ids.
   Labels hosts;
+  std::vector<PartDigest> parts;
   /// For each of the report's probes.
   std::vector<std::vector<Rate>> rates;
   /// For each of the report's probes. They point into Digests::params.
@@ -38,9 +56,14 @@ struct Digests {
   std::vector<Digest> reports;
   std::vector<Series> series;
   std::set<Values> params;
+  std::set<Part, PartOrder> parts;
 };
 
-/// Keeps the order of `files`, and leaves out those that hold an earlier view of a fleet.
+/// The files among `names`, and the JSON files in the folders among them.
+Strings report_files(const Strings& names);
+
+/// Keeps the order of `files`, and leaves out those that hold an earlier view of a fleet, or a
+/// diff.
 Digests read_digests(const Strings& files);
 
 }  // namespace host

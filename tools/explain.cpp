@@ -4,9 +4,8 @@
 #include <format>
 #include <utility>
 
-#include "cli/commands.hpp"
-#include "cli/installed.hpp"
-#include "cli/setup.hpp"
+#include "cli/json.hpp"
+#include "commands.hpp"
 #include "report/formats.hpp"
 #include "report/markup.hpp"
 
@@ -21,7 +20,7 @@ std::string plugin_of(const CatalogueEntry& entry) {
 
 bool matches(const CatalogueEntry& entry, const std::string& query) {
   return glob_matches(query, entry.code) || query == plugin_of(entry) ||
-         entry.code.ends_with("." + query) ||
+         query.starts_with(entry.code + ".") || entry.code.ends_with("." + query) ||
          std::ranges::any_of(entry.keywords,
                              [&](const auto& word) { return lower(word) == query; });
 }
@@ -72,7 +71,7 @@ std::string as_markdown(const Entries& entries) {
     field("Errors", join(entry->keywords, ", "));
     field("Cause", entry->cause);
     field("Explains", join(entry->explains, ", "));
-    field("Fix", entry->fix);
+    if (!entry->fix.empty()) text += markdown_item("Fix", lines_of(entry->fix));
   }
   return text;
 }
@@ -109,7 +108,9 @@ int explain_command(const Options& options) {
                                                     : suggest(query, known)));
   }
   if (print_problems(problems)) return exit_usage;
-  return print(options.markdown ? as_markdown(entries) : as_text(entries, options.subject),
+  if (options.format == "json") return print(explain_json(options.subject, entries), exit_pass);
+  return print(options.markdown || options.format == "markdown" ? as_markdown(entries)
+                                                                : as_text(entries, options.subject),
                exit_pass);
 }
 

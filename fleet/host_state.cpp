@@ -1,4 +1,4 @@
-#include "fleet/host_state.hpp"
+#include "host_state.hpp"
 
 #include <algorithm>
 #include <ranges>
@@ -74,8 +74,18 @@ std::map<std::string, Result> current_results(const std::vector<const Digest*>& 
   return results;
 }
 
-}  // namespace
+std::vector<const PartDigest*> newest_parts(const std::vector<const Digest*>& runs) {
+  std::vector<const PartDigest*> parts;
+  std::map<std::string, const Digest*> sources;
+  for (const auto* run : std::views::reverse(runs)) {
+    for (const auto& part : run->parts) {
+      if (sources.try_emplace(part.common->kind, run).first->second == run) parts.push_back(&part);
+    }
+  }
+  return parts;
+}
 
+/// `runs` are the readable reports of one host, in any order; there is at least one.
 HostState state_of(std::vector<const Digest*> runs, const FleetClock& clock) {
   // A report that only read a log tells nothing of the node, so it sorts as the oldest, followed by
   // those with a wrong date. Of two from the same second, the worse sorts as the newer, and else
@@ -88,9 +98,8 @@ HostState state_of(std::vector<const Digest*> runs, const FleetClock& clock) {
   const auto results = current_results(runs, clock);
   const Report& newest = runs.back()->report;
 
-  HostState state{.report = newest,
-                  .versions = {{"kernel", newest.host.kernel}, {"probehost", newest.host.version}}};
-  Report merged{.cut_short = newest.cut_short};
+  HostState state{.report = newest, .parts = newest_parts(runs), .newest = runs.back()};
+  Report merged{.cut_short = newest.cut_short, .waivers = newest.waivers};
   bool uses_older_runs = false;
   const Digest* last_judged = nullptr;
   for (const auto* run : std::views::reverse(runs)) {
@@ -101,11 +110,11 @@ HostState state_of(std::vector<const Digest*> runs, const FleetClock& clock) {
       ProbeResult& probe = unlinked.probes[i];
       if (results.at(probe.id).run != run) continue;
       if (last_judged == nullptr && has_judged(probe)) last_judged = run;
-      for (const auto& [name, value] : probe.facts)
-        state.versions.try_emplace(name, to_text(value));
       state.rates.insert(state.rates.end(), run->rates[i].begin(), run->rates[i].end());
       merged.probes.push_back(std::move(probe));
     }
+    if (run == runs.back() || merged.probes.size() > probes_before)
+      state.versions.merge(versions_of(run->report));
     if (run == runs.back()) continue;
     if (merged.probes.size() > probes_before) {
       uses_older_runs = true;
@@ -117,6 +126,7 @@ HostState state_of(std::vector<const Digest*> runs, const FleetClock& clock) {
     conclude(merged, {});
     state.report = std::move(merged);
   }
+  for (auto& probe : state.report.probes) probe.facts.clear();
   if (last_judged == nullptr) last_judged = runs.back();
   if (!clock.is_current(last_judged->started)) {
     state.stale_since = last_judged->report.started_at;
@@ -127,6 +137,18 @@ HostState state_of(std::vector<const Digest*> runs, const FleetClock& clock) {
     }
   }
   return state;
+}
+
+}  // namespace
+
+Nodes nodes_of(const Digests& digests, const FleetClock& clock) {
+  std::map<std::string, std::vector<const Digest*>> runs_by_host;
+  for (const auto& digest : digests.reports) {
+    if (digest.error.empty()) runs_by_host[digest.report.host.name].push_back(&digest);
+  }
+  Nodes nodes;
+  for (const auto& [host, runs] : runs_by_host) nodes.emplace(host, state_of(runs, clock));
+  return nodes;
 }
 
 }  // namespace host

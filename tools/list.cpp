@@ -2,9 +2,8 @@
 
 #include <format>
 
-#include "cli/commands.hpp"
-#include "cli/installed.hpp"
-#include "cli/setup.hpp"
+#include "cli/json.hpp"
+#include "commands.hpp"
 #include "profile/load.hpp"
 #include "report/formats.hpp"
 
@@ -35,17 +34,17 @@ void write_summary(Page& page, const InstalledPlugin& plugin) {
   }
 }
 
-void write_profiles(Page& page) {
+std::vector<ListedProfile> installed_profiles() {
   const Strings directories = profile_directories();
+  std::vector<ListedProfile> profiles;
   for (const auto& name : profile_names(directories)) {
     Problems problems;
     const Profile profile = load_profile({name, {name}}, directories, problems);
-    if (problems.empty()) {
-      item(page, name).rest(value_or<std::string>(profile.description, ""));
-    } else {
-      item(page, name).rest(problems.lines().front(), Style::red);
-    }
+    profiles.push_back({.name = name,
+                        .description = value_or<std::string>(profile.description, ""),
+                        .error = problems.empty() ? "" : problems.lines().front()});
   }
+  return profiles;
 }
 
 std::string constraints_of(const ParamSpec& param) {
@@ -93,6 +92,8 @@ int list_command(const Options& options) {
     problems.add({plugins.front().file->path}, plugins.front().file->error);
   }
   if (print_problems(problems)) return exit_usage;
+  const auto profiles = just_one ? std::vector<ListedProfile>{} : installed_profiles();
+  if (options.format == "json") return print(list_json(plugins, profiles, just_one), exit_pass);
 
   Page page(terminal_at(STDOUT_FILENO));
   if (just_one) {
@@ -101,7 +102,9 @@ int list_command(const Options& options) {
     page.rest("Plugins", Style::bold);
     for (const auto& plugin : plugins) write_summary(page, plugin);
     page.blank().rest("Profiles", Style::bold);
-    write_profiles(page);
+    for (const auto& [name, description, error] : profiles)
+      item(page, name)
+          .rest(error.empty() ? description : error, error.empty() ? Style::plain : Style::red);
   }
   return print(page.text(), exit_pass);
 }

@@ -1,7 +1,8 @@
 // Many nodes' reports as one view.
 #pragma once
 
-#include "fleet/digest.hpp"
+#include "drift.hpp"
+#include "rates.hpp"
 
 namespace host {
 
@@ -18,12 +19,20 @@ struct Fleet {
     Cause cause;  // of its first node
     Strings hosts;
   };
-  struct Outlier {
+  struct Node {
     std::string host;
-    std::string metric;  // its worst
-    std::string unit;
-    double value;
-    double median;
+    Verdict verdict;
+    bool drain;
+    bool stale;
+    std::string started_at;
+    std::string profile;
+    std::string summary;
+    Strings codes;
+    /// What its verdict does not vouch for.
+    Strings untested;
+    Strings waived;
+    /// For each of Fleet::probes; empty where it has no result.
+    std::vector<std::optional<Status>> statuses;
   };
 
   Verdict verdict = Verdict::pass;
@@ -34,9 +43,14 @@ struct Fleet {
   Strings exclude;
   /// For each probe, the failed hosts on which it did not run or did not finish.
   std::map<std::string, Strings> untested;
-  /// For each version that differs, the hosts by value.
-  std::map<std::string, std::map<std::string, Strings>> drift;
+  std::vector<Drift> drift;
+  /// For each thing that other nodes' reports have, the hosts whose reports lack it.
+  std::map<std::string, Strings> unknown;
+  double slow_below = 0;
   std::vector<Outlier> outliers;
+  std::vector<Spread> spreads;
+  Strings probes;
+  std::vector<Node> rows;  // the worst first
   Strings missing;
   Labels stale;        // for each host without a current result, the date of its newest one
   Labels misdated;     // by file, a date that is in the future or cannot be read
@@ -44,6 +58,7 @@ struct Fleet {
   Strings superseded;  // files whose every result has a newer one
 };
 
-Fleet summarise(const Digests& digests, const Strings& expected, const FleetClock& clock = {});
+Fleet summarise(const Digests& digests, const Strings& expected, const FleetClock& clock = {},
+                double slow_below = 0.9);
 
 }  // namespace host

@@ -1,7 +1,7 @@
 // One host's state, from all of its reports.
 #pragma once
 
-#include "fleet/digest.hpp"
+#include "digest.hpp"
 
 namespace host {
 
@@ -10,12 +10,17 @@ struct HostState {
   Report report;
   std::vector<Rate> rates;
   Labels versions;
+  /// Of each kind, those of the newest report that has any.
+  std::vector<const PartDigest*> parts;
+  const Digest* newest = nullptr;
   /// Set if the host has no current result: the date of the newest one that it has.
   std::optional<std::string> stale_since;
   Strings superseded;  // the files of which nothing counts
 };
 
-/// `runs` are the readable reports of one host, in any order; there is at least one.
-HostState state_of(std::vector<const Digest*> runs, const FleetClock& clock);
+using Nodes = std::map<std::string, HostState>;
+
+/// By host. The states point into `digests`.
+Nodes nodes_of(const Digests& digests, const FleetClock& clock);
 
 }  // namespace host

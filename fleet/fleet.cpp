@@ -1,29 +1,16 @@
-#include "fleet/fleet.hpp"
+#include "fleet.hpp"
 
 #include <algorithm>
+#include <format>
 #include <ranges>
 #include <set>
 
-#include "fleet/host_state.hpp"
+#include "host_state.hpp"
 #include "judge/verdict.hpp"
+#include "judge/waivers.hpp"
 
 namespace host {
 namespace {
-
-using Nodes = std::map<std::string, HostState>;
-
-constexpr double outlier_share = 0.75;
-constexpr std::size_t fewest_to_compare = 3;
-
-Nodes nodes_of(const Digests& digests, const FleetClock& clock) {
-  std::map<std::string, std::vector<const Digest*>> runs_by_host;
-  for (const auto& digest : digests.reports) {
-    if (digest.error.empty()) runs_by_host[digest.report.host.name].push_back(&digest);
-  }
-  Nodes nodes;
-  for (const auto& [host, runs] : runs_by_host) nodes.emplace(host, state_of(runs, clock));
-  return nodes;
-}
 
 std::vector<Fleet::Cause> causes_of(const Report& report) {
   std::vector<Fleet::Cause> causes;
@@ -54,48 +41,6 @@ std::vector<Fleet::Group> groups_of(const Nodes& nodes) {
     return std::tuple(verdict_rank(group.verdict), group.cause.scope == "node", group.hosts.size());
   });
   return groups;
-}
-
-/// Zero for a series that is not compared.
-std::vector<float> medians_of(const Nodes& nodes, const std::vector<Series>& series) {
-  std::vector<std::vector<float>> values(series.size());
-  for (const auto& state : std::views::values(nodes)) {
-    for (const auto rate : state.rates) values[rate.series].push_back(rate.value);
-  }
-  std::vector<float> medians(series.size());
-  std::map<std::string, float> peaks;
-  for (std::size_t i = 0; i < series.size(); ++i) {
-    if (values[i].size() < fewest_to_compare) continue;
-    const auto middle = values[i].begin() + (std::ssize(values[i]) / 2);
-    std::ranges::nth_element(values[i], middle);
-    medians[i] = *middle;
-    peaks[series[i].family] = std::max(peaks[series[i].family], *middle);
-  }
-  // Rates far below their metric's peak are those of small messages, which are mostly noise.
-  for (std::size_t i = 0; i < series.size(); ++i) {
-    if (medians[i] < peaks[series[i].family] / 2) medians[i] = 0;
-  }
-  return medians;
-}
-
-std::vector<Fleet::Outlier> outliers_of(const Nodes& nodes, const std::vector<Series>& series) {
-  const auto medians = medians_of(nodes, series);
-  const auto share = [&](Rate rate) {
-    return medians[rate.series] > 0 ? rate.value / medians[rate.series] : 1;
-  };
-  std::vector<Fleet::Outlier> outliers;
-  for (const auto& [host, state] : nodes) {
-    const auto worst = std::ranges::min_element(state.rates, {}, share);
-    if (worst == state.rates.end() || share(*worst) >= outlier_share) continue;
-    outliers.push_back({.host = host,
-                        .metric = series[worst->series].name,
-                        .unit = series[worst->series].unit,
-                        .value = worst->value,
-                        .median = medians[worst->series]});
-  }
-  std::ranges::stable_sort(outliers, {},
-                           [](const Fleet::Outlier& one) { return one.value / one.median; });
-  return outliers;
 }
 
 /// The hosts that other reports name in a failure. One that has died cannot report itself, so it
@@ -143,10 +88,65 @@ Strings missing_from(const Nodes& nodes, const Strings& expected) {
   return missing;
 }
 
+Strings untested_on(const Report& report) {
+  Strings untested;
+  std::map<std::string_view, Strings> not_run;
+  for (const auto& probe : report.probes) {
+    for (const auto& part : probe.left_out) {
+      if (!contains(untested, part)) untested.push_back(part);
+    }
+    if (probe.status == Status::disabled) {
+      not_run["switched off"].push_back(probe.id);
+    } else if (probe.status == Status::blocked || probe.status == Status::error ||
+               (probe.incomplete && probe.left_out.empty())) {
+      not_run["did not run or did not finish"].push_back(probe.id);
+    }
+  }
+  for (const auto& [why, ids] : not_run)
+    untested.push_back(std::format("{}: {}", why, join(ids, ", ")));
+  if (!report.untested)
+    untested.emplace_back("unknown: its release did not record the parts that it left out");
+  return untested;
+}
+
+void add_rows(const Nodes& nodes, Fleet& fleet) {
+  std::map<std::string, std::size_t> columns;
+  for (const auto& [host, state] : nodes) {
+    const Report& report = state.report;
+    Fleet::Node row{.host = host,
+                    .verdict = report.verdict,
+                    .drain = node_fault(report) != nullptr,
+                    .stale = state.stale_since.has_value(),
+                    .started_at = state.stale_since.value_or(state.newest->report.started_at),
+                    .profile = state.newest->report.profile,
+                    .summary = report.summary,
+                    .untested = untested_on(report),
+                    .waived = expired_waivers(report.waivers)};
+    for (const auto* finding : deciding_findings(report)) row.codes.push_back(finding->code);
+    for (const auto& probe : report.probes) {
+      const auto [column, is_new] = columns.try_emplace(probe.id, columns.size());
+      if (is_new) fleet.probes.push_back(probe.id);
+      row.statuses.resize(columns.size());
+      row.statuses[column->second] = probe.status;
+      for (const auto& finding : probe.findings) {
+        if (finding.waived)
+          row.waived.push_back(
+              std::format("{} is waived {}", finding.code, terms_of(*finding.waived)));
+      }
+    }
+    fleet.rows.push_back(std::move(row));
+  }
+  for (auto& row : fleet.rows) row.statuses.resize(columns.size());
+  std::ranges::stable_sort(fleet.rows, std::greater{}, [](const Fleet::Node& row) {
+    return std::pair(verdict_rank(row.verdict), row.drain);
+  });
+}
+
 }  // namespace
 
-Fleet summarise(const Digests& digests, const Strings& expected, const FleetClock& clock) {
-  Fleet fleet;
+Fleet summarise(const Digests& digests, const Strings& expected, const FleetClock& clock,
+                double slow_below) {
+  Fleet fleet{.slow_below = slow_below};
   for (const auto& digest : digests.reports) {
     if (!digest.error.empty()) {
       fleet.unreadable[digest.file] = digest.error;
@@ -158,9 +158,11 @@ Fleet summarise(const Digests& digests, const Strings& expected, const FleetCloc
   std::set<std::string> excluded = take_accused(nodes, digests);
   fleet.nodes = nodes.size();
   fleet.groups = groups_of(nodes);
-  fleet.outliers = outliers_of(nodes, digests.series);
+  fleet.outliers = outliers_of(nodes, digests.series, slow_below);
+  fleet.spreads = spreads_of(nodes, digests.series);
+  std::tie(fleet.drift, fleet.unknown) = drift_of(nodes);
+  add_rows(nodes, fleet);
   for (const auto& [host, state] : nodes) {
-    for (const auto& [name, version] : state.versions) fleet.drift[name][version].push_back(host);
     fleet.superseded.insert(fleet.superseded.end(), state.superseded.begin(),
                             state.superseded.end());
     if (state.stale_since) fleet.stale[host] = *state.stale_since;
@@ -171,7 +173,6 @@ Fleet summarise(const Digests& digests, const Strings& expected, const FleetCloc
   excluded.insert(fleet.node_faults.begin(), fleet.node_faults.end());
   fleet.exclude.assign(excluded.begin(), excluded.end());
   std::ranges::sort(fleet.superseded);
-  std::erase_if(fleet.drift, [](const auto& one) { return one.second.size() < 2; });
   fleet.missing = missing_from(nodes, expected);
   const bool gaps = nodes.empty() || !fleet.missing.empty() || !fleet.unreadable.empty();
   fleet.verdict = gaps ? Verdict::inconclusive : Verdict::pass;

@@ -1,0 +1,14 @@
+// Each command returns its exit code.
+#pragma once
+
+#include "cli/options.hpp"
+
+namespace host {
+
+int list_command(const Options& options);
+int explain_command(const Options& options);
+int new_plugin_command(const Options& options);
+int fleet_command(const Options& options);
+int diff_command(const Options& options);
+
+}  // namespace host
