@@ -111,8 +111,8 @@ int diff_command(const Options& options) {
   Problems problems;
   const double noise = share_of("--noise", options.noise, problems);
   const bool of_files = !is_directory(options.files.front());
-  if (of_files == is_directory(options.files.back()))
-    problems.add({"diff"}, "takes two reports or two folders, and only one of these is a folder");
+  if (options.files.size() != 2 || of_files == is_directory(options.files.back()))
+    problems.add({"diff"}, "takes two reports, or two folders: the old one and the new one");
   check_formats(options, {"text", "json", "markdown"}, "diff", problems);
   if (print_problems(problems)) return exit_usage;
   const Digests before = side_of(options.files.front(), problems);

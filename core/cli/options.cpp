@@ -101,10 +101,9 @@ void add_commands(CLI::App& app, Options& options) {
           "In a fleet, name the nodes with a rate below this share of the median (default: 90%)")
       ->type_name("PERCENT");
   auto* diff = add(Command::diff, "diff", "Show what changed between two reports, or two folders");
-  diff->add_option("OLD_NEW", options.files, "The old report or folder, and then the new one")
+  diff->add_option("PATHS", options.files, "The old report or folder, and then the new one")
       ->required()
-      ->expected(2)
-      ->option_text(" ");
+      ->take_all();
   diff->add_option("--noise", options.noise, "A rate that moved by less is the same (default: 10%)")
       ->type_name("PERCENT");
   diff->footer("Exit status: 0 no difference, 1 some, 2 bad usage.");

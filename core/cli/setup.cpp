@@ -133,9 +133,9 @@ Setup set_up(const Options& options, Problems& problems) {
                       .disable = ids_from(options.disable, "--disable", problems)};
   if (options.gpus) request.common_params["gpus"] = {*options.gpus, {"--gpus"}};
   add_plugins(options.plugins, {"--plugin"}, request.plugin_dirs, describe, profile);
+  const Strings vendors(request.plugin_dirs.begin(), request.plugin_dirs.end() - 1);
   for (const auto& id : request.only) {
-    if (is_identifier(id) && !contains(profile.ids(), id) &&
-        !find_plugin(id, options.plugin_dirs).empty())
+    if (is_identifier(id) && !contains(profile.ids(), id) && !find_plugin(id, vendors).empty())
       add_plugins({id}, {"--only"}, request.plugin_dirs, describe, profile);
   }
   for (const auto& assignment : options.sets) apply_set(assignment, profile, problems);

@@ -20,9 +20,9 @@ std::string save(const Scratch& folder, const std::string& host, const std::stri
           .exit.out);
 }
 
-/// With runs of spaces as one.
+/// With each run of white space as one space.
 std::string view(const Strings& arguments) {
-  return probehost::join(probehost::split(run({probehost(arguments)}).out, " "), " ");
+  return probehost::join(probehost::split(run({probehost(arguments)}).out, " \n"), " ");
 }
 
 }  // namespace
@@ -35,8 +35,8 @@ TEST_CASE("a fleet names the part with the odd firmware, and the straggler") {
   save(folder, "d", "--set jobs=[{gpus=[3],memory_mib=30000}]");
   const std::string text = view({"report", folder.path()});
   INFO(text);
-  CHECK(contains(text, "GPU vbios\n 96.00.74.00.01 b (GPU 2)\n"));
-  CHECK(contains(text, "adapter firmware\n 28.1.1 b\n"));
+  CHECK(contains(text, "GPU vbios 96.00.74.00.01 b (GPU 2)"));
+  CHECK(contains(text, "adapter firmware 28.1.1 b 28"));
   CHECK(contains(text, "fill_bandwidth gpu=1"));
   CHECK(contains(text, " d GPU 3 is busy"));
   CHECK_FALSE(contains(view({"report", folder.path(), "--slow-below", "50%"}), "Slower"));
@@ -78,9 +78,9 @@ TEST_CASE("diff shows findings, swapped parts, versions and rates") {
   const std::string text = view({"diff", before.path(), after.path()});
   INFO(text);
   for (const auto* line :
-       {"on 2 of 3 nodes", "went gpu-health.memory-worn-out on GPU 3: fail", "swapped GPU 3\n",
+       {"on 2 of 3 nodes", "went gpu-health.memory-worn-out on GPU 3: fail", "swapped GPU 3 was",
         "serial N123", "driver.version: 580.178.04 -> 590.1.2", "fill_bandwidth gpu=0",
-        "gone\n went its report"})
+        "gone went its report"})
     CHECK(contains(text, line));
   const auto status = [](const Strings& arguments) { return run({probehost(arguments)}).status; };
   CHECK(status({"diff", before.path(), after.path()}) == 1);

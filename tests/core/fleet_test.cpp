@@ -52,8 +52,8 @@ TEST_CASE("a fleet is grouped by cause, with drift, outliers and gaps") {
   INFO(exit.out);
   CHECK(exit.status == 1);
   for (const auto* part :
-       {"Reports of 8 nodes: fail\n\nfail: 2 nodes with cuda-init.uvm-not-loaded",
-        "(scope node)\n  hosts       n[05-06]\n",
+       {"Reports of 8 nodes: fail\nNodes: 2 to drain",
+        "\n\nfail: 2 nodes with cuda-init.uvm-not-loaded", "(scope node)\n  hosts       n[05-06]\n",
         "fail: 1 node with cuda-init.gpus-hidden (scope environment)\n  hosts       n07\n",
         "pass: 5 nodes\n  hosts       n[01-04,08]\n",
         "No report: 2 nodes\n  hosts       n[09-10]\n", "n09.json  it is no JSON",

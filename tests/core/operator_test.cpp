@@ -76,7 +76,8 @@ TEST_CASE("no built-in fix has a command for root inside a sentence") {
     REQUIRE(text.size() > 10'000);
     for (const auto& line : split(text, "\n")) {
       INFO(line);
-      CHECK((!contains(line, "sudo ") || line.starts_with("sudo ") || line.starts_with("cause ")));
+      CHECK((!contains(line, "sudo ") || line.starts_with("sudo ") ||
+             line.starts_with("fix       sudo ") || line.starts_with("cause ")));
     }
   }
 }

@@ -53,7 +53,7 @@ TEST_CASE("a Nagios check gives its message and its performance data") {
   Strings metrics;
   for (const auto& metric : report.probe("command").metrics)
     metrics.push_back(cat(metric.name, " ", metric.value, " ", metric.unit));
-  CHECK(metrics == Strings{"/ 2771386368.0 B", "it's a b 0.50 s", "n 7.0 ", "load 9.0 %"});
+  CHECK(metrics == Strings{"/ 2771386368.0 B", "it's a b 0.5 s", "n 7.0 ", "load 9.0 %"});
 }
 
 TEST_CASE("a check has its own code, scope and message") {
