@@ -38,7 +38,7 @@ polyline { fill: none; stroke: var(--ink); stroke-width: 2 } .line1 polyline { s
 .timeline span { position: absolute; height: 100%; min-width: 1px; background: var(--ink) }
 .timeline span:nth-child(odd) { opacity: .6 }
 .waived { --ink: #7445b8 } pre { margin: .15em 0; padding: .15em .5em; background: #e8eaef; overflow-x: auto }
-dd { min-width: 0 } .wide { overflow-x: auto; margin-bottom: 1em; font-size: .85em } .wide td { white-space: nowrap }
+dd { min-width: 0 } .wide { overflow-x: auto; margin-bottom: 1em; font-size: .85em } .wide td:nth-child(-n+6):not(:nth-child(2), :nth-child(5)) { white-space: nowrap }
 )";
 
 std::string inventory(const Report& report) {
@@ -119,7 +119,8 @@ std::string render_html(const Report& report) {
       html += std::format("\n<h2>{}</h2><div class=figures>{}</div>", xml_text(probe.id), figures);
     for (const auto& [name, value] : probe.facts) {
       const auto* lines = is_log(name) ? std::get_if<Strings>(&value) : nullptr;
-      facts.emplace_back(name, lines != nullptr ? *lines : Strings{to_text(value)});
+      facts.emplace_back(name,
+                         lines != nullptr && !lines->empty() ? *lines : Strings{to_text(value)});
     }
   }
   return html + std::format("\n<h2>Timeline</h2>{}\n{}<h2>Facts</h2>{}\n", timeline(report),

@@ -22,9 +22,13 @@ std::string version_from(const Probe& probe, const Strings& paths, Strings argum
   return {};
 }
 
+/// NVIDIA's GPU operator keeps the driver's files under /run/nvidia/driver.
+std::string driver_root() {
+  return exists(on_node("/run/nvidia/driver/usr")) ? "/run/nvidia/driver" : "";
+}
+
 FabricManager find_fabric_manager(const Probe& probe) {
-  // NVIDIA's GPU operator keeps the driver's files under /run/nvidia/driver.
-  const std::string top = exists(on_node("/run/nvidia/driver/usr")) ? "/run/nvidia/driver" : "";
+  const std::string top = driver_root();
   const std::string program = top + "/usr/bin/nv-fabricmanager";
   const std::string settings = node_text(top + "/usr/share/nvidia/nvswitch/fabricmanager.cfg");
   FabricManager manager{
@@ -62,6 +66,27 @@ std::vector<Gpu> find_excluded(const PciBus& bus, const Inventory& nvml) {
 }
 
 }  // namespace
+
+std::string nccl_version() {
+  const PythonEnvironment python = active_python();
+  const std::string library = job_nccl(python);
+  for (const auto& package : python.packages) {
+    if (library.starts_with(python.site_packages) && package.name.starts_with("nvidia_nccl_cu"))
+      return package.version;
+  }
+  const Strings files =
+      contains(library, "/") ? Strings{real_path(library)} : installed_libraries(library);
+  const std::string version = files.empty() ? "" : text_after(files.front(), "libnccl.so.");
+  return contains(version, ".") ? version : "unknown";
+}
+
+std::string fabric_manager_version(const Probe& probe) {
+  const std::string program = driver_root() + "/usr/bin/nv-fabricmanager";
+  // A container does not see the host's programs.
+  if (!exists(on_node(program))) return in_container() ? "unknown" : "none";
+  const std::string version = version_from(probe, {program}, {"--version"});
+  return version.empty() ? "unknown" : version;
+}
 
 const lab::Change* Observed::cure() const {
   return start_cure.confirmed() ? &*start_cure.change : nullptr;

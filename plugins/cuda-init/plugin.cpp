@@ -27,21 +27,6 @@ Expected expected_by(const Probe& probe) {
   return expected;
 }
 
-/// Of the library that a job would load, from the name of its file or of its package. It is not
-/// loaded, since a broken one must not crash this probe.
-std::string nccl_version() {
-  const PythonEnvironment python = active_python();
-  const std::string library = job_nccl(python);
-  for (const auto& package : python.packages) {
-    if (library.starts_with(python.site_packages) && package.name.starts_with("nvidia_nccl_cu"))
-      return package.version;
-  }
-  const Strings files =
-      contains(library, "/") ? Strings{real_path(library)} : installed_libraries(library);
-  const std::string version = files.empty() ? "" : text_after(files.front(), "libnccl.so.");
-  return contains(version, ".") ? version : "unknown";
-}
-
 void publish(const Probe& probe, const Observed& seen) {
   const Start& start = seen.start;
   probe.set_fact("gpu.count", seen.visible.size());
@@ -51,12 +36,6 @@ void publish(const Probe& probe, const Observed& seen) {
     if (!value.empty()) probe.set_fact(name, value);
   };
   set("driver.version", seen.module.empty() ? seen.nvml.driver : seen.module);
-  // A container does not see the host's programs.
-  const bool has_no_manager = !seen.fabric_manager.installed && !in_container();
-  const std::string& manager = seen.fabric_manager.version;
-  set("fabric_manager.version", has_no_manager ? "none" : "unknown");
-  set("fabric_manager.version", manager);
-  set("nccl.version", nccl_version());
   set("cuda.library", start.library);
   set("nvml.library", seen.nvml.library);
   if (!seen.start.result.passed()) return;
@@ -194,12 +173,14 @@ void run(const Probe& probe) {
   skip_without_gpus(probe, expected);
   guard_attach(probe);
   probe.set_default_timeout(60'000 + (3 * init_timeout(probe)));
+  probe.set_fact("fabric_manager.version", fabric_manager_version(probe));
   // Working that time out means listing the libraries, which a run with ample time is spared.
   const Millis reserve =
       probe.time_left() < 3 * init_timeout(probe) ? time_to_rerun_hang(probe) : 0;
   std::optional<Attempt> attempt(std::in_place, probe, lab::Change{}, start_limit(probe, reserve));
   Observed seen = observe(probe);
   lab::publish_identities(probe, seen.nvml);
+  probe.set_fact("nccl.version", nccl_version());
   probe.step("start CUDA");
   seen.start = attempt->await_start();
   lab::throw_if_untested(seen.start.result);

@@ -22,6 +22,7 @@ TEST_CASE("a quick run's report has the inventory in each format that can hold i
   const Scratch scratch;
   const std::string file =
       scratch.write("r.json", simulate("hgx-h100-ib", "--profile quick").exit.out);
+  CHECK(contains(scratch.read("r.json"), R"("fabric_manager.version": "580.178.04")"));
   for (const auto* extension : {"txt", "json", "tsv", "md", "html", "prom"}) {
     INFO(extension);
     run({probehost(
@@ -105,7 +106,9 @@ TEST_CASE("a command's help shows only its own flags") {
 TEST_CASE("a plugin runs without a profile, with the probes that it needs") {
   const std::string plain = installed("lib/probehost/test-plugins/plain.so");
   CHECK(simulate("h100", "--plugin " + plain).statuses() == "pass");
-  CHECK(simulate("h100", "--only plain").probe("plain").status == "pass");
+  CHECK(simulate("h100", "--only plain --plugin-dir " + installed("lib/probehost/test-plugins"))
+            .probe("plain")
+            .status == "pass");
   CHECK(simulate("h100", "--profile quick --plugin " + plain).probes.size() == 5);
   const Report memory = simulate("h100", cat("--set gpu-memory.params.percent=5 --plugin ",
                                              installed("lib/probehost/plugins/gpu-memory.so")));

@@ -57,6 +57,9 @@ void check_healthy(const Report& report) {
   CHECK(report.probe("nccl-allreduce").metrics_named("busbw").size() > 10);
   CHECK(report.probe("gpu-memory").metrics_named("tested_share").at(0).value >= 95);
   CHECK(report.probe("gpu-health").metrics_named("temperature").at(0).value > 5);
+  CHECK(contains(report.exit.out, R"("vbios": ")"));
+  CHECK(report.probe("cuda-init").facts.at("nccl.version") ==
+        report.probe("nccl-allreduce").facts.at("nccl.version"));
   CHECK(report.probe("multi-process-sharing").facts.at("sharing.processes") == "8");
   if (cc_mode() == "off")
     CHECK(report.probe("multi-process-sharing").facts.at("sharing.ipc") == "true");
