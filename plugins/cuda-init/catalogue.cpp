@@ -15,16 +15,16 @@ std::vector<Entry> driver_entries() {
       {.code = "no-gpu",
        .scope = Scope::node,
        .title = "The driver is installed, but the PCI bus shows no NVIDIA GPU.",
-       .cause = "The GPUs are not fitted, powered or passed through, so the kernel module has "
-                "nothing to load for.",
+       .cause = "The GPUs are not installed, have no power, or were not passed through to this "
+                "virtual machine. The kernel module therefore finds no device to drive.",
        .fix = "If this should be a GPU node, power it off and on, and check its GPUs in the BMC or "
               "hypervisor.",
        .keywords = {"100", "nvml-9", "nvml-28"}},
       {.code = "other-driver",
        .scope = Scope::node,
        .title = "Another kernel driver holds the GPU.",
-       .cause = "nouveau, or vfio-pci for a virtual machine, was bound to the GPU before NVIDIA's "
-                "module.",
+       .cause = "Another driver claimed the GPU before NVIDIA's module could. It is either "
+                "nouveau, or vfio-pci, which reserves devices for virtual machines.",
        .fix = "Blacklist nouveau in /etc/modprobe.d, or take the GPU out of vfio-pci's ids. "
               "Rebuild the initramfs and reboot.",
        .keywords = {"100", "nvml-9"},
@@ -48,8 +48,9 @@ std::vector<Entry> driver_entries() {
       {.code = "library-broken",
        .scope = Scope::environment,
        .title = "libcuda.so.1 is there, but cannot be used.",
-       .cause = "The file is empty, for another architecture, or no CUDA driver. Images that were "
-                "committed from a GPU container keep empty copies.",
+       .cause = "The file is empty, was built for another architecture, or is not a CUDA driver. "
+                "An image that was committed from a running GPU container keeps empty copies of "
+                "the driver's libraries.",
        .fix = "Remove the damaged file from the image or the library path. If it is the driver's "
               "own, reinstall the driver.",
        .keywords = {"35", "302", "303"}},
@@ -72,9 +73,9 @@ std::vector<Entry> driver_entries() {
       {.code = "compat-unsupported",
        .scope = Scope::environment,
        .title = "A forward-compatibility libcuda is loaded where it is not supported.",
-       .cause = "The image needs a newer driver than the node's, and brings a compat library. That "
-                "works only on data-centre GPUs, on some driver branches, and not under "
-                "confidential computing.",
+       .cause = "The image needs a newer driver than the node has, so it brings a "
+                "forward-compatibility libcuda. Such a library works only on data-centre GPUs and "
+                "only with some driver branches. It does not work under confidential computing.",
        .fix = "Use an image for the CUDA version that nvidia-smi shows on the host, or have the "
               "driver upgraded. Within one major version, taking the compat folder off the library "
               "path may do.",
@@ -88,16 +89,17 @@ std::vector<Entry> driver_entries() {
       {.code = "driver-mismatch",
        .scope = Scope::node,
        .title = "The driver's libraries do not match its kernel module.",
-       .cause = "The driver's packages were upgraded under the loaded module, or only some of them "
-                "were.",
+       .cause = "The driver's packages were upgraded while the old kernel module stayed loaded, or "
+                "only some of the packages were upgraded.",
        .fix = "Reboot. If the mismatch stays, reinstall the driver so that all of its packages "
               "have one version.",
        .keywords = {"803", "nvml-18"}},
       {.code = "nvml-unusable",
        .scope = Scope::environment,
        .title = "CUDA works, but NVML does not, so nvidia-smi and NCCL will fail.",
-       .cause = "libnvidia-ml.so.1 is missing or a stub. A container gets it only with the utility "
-                "capability.",
+       .cause =
+           "NVML, the driver's management library libnvidia-ml.so.1, is missing or is only a stub. "
+           "A container gets this library only if NVIDIA_DRIVER_CAPABILITIES includes utility.",
        .fix = "Set NVIDIA_DRIVER_CAPABILITIES=compute,utility for the container, and keep the "
               "toolkit's stubs folder off the library path.",
        .keywords = {"nvml-9", "nvml-12", "nvml-13"},
@@ -114,45 +116,48 @@ std::vector<Entry> driver_entries() {
       {.code = "device-node-missing",
        .scope = Scope::environment,
        .title = "A device node of the driver is missing.",
-       .cause = "The container was not given the node, or nothing made it after the module loaded.",
+       .cause = "The container was not given this device file, or nothing created the file after "
+                "the kernel module loaded.",
        .fix =
            "  sudo nvidia-modprobe -c 0 -u\nTo have it done at boot, enable nvidia-persistenced.",
        .keywords = {"100", "999", "nvml-9"}},
       {.code = "device-node-wrong",
        .scope = Scope::environment,
        .title = "A device node is not the driver's.",
-       .cause = "Something is mounted over it, or it was made before the module was reloaded with "
-                "another major number.",
+       .cause = "Something is mounted over the device file, or the file is out of date because the "
+                "kernel module has since been reloaded with a different major number.",
        .fix = "Undo what is mounted over it (see findmnt). If nothing is, remove the node and "
               "run:\n  sudo nvidia-modprobe -c 0 -u",
        .keywords = {"100", "999"}},
       {.code = "device-permission",
        .scope = Scope::environment,
        .title = "This user may not open the driver's device nodes.",
-       .cause = "The nodes are limited to a group, often video, that this user is not in.",
+       .cause = "Only members of one group, often video, may open the device files, and this user "
+                "is not in that group.",
        .fix = "Have the user added to the nodes' group, and log in again. For a container: "
               "--group-add with that group's number.",
        .keywords = {"100", "nvml-4"}},
       {.code = "device-access-revoked",
        .scope = Scope::environment,
        .title = "A control group forbids this process the GPUs.",
-       .cause = "No GPU was allocated to it, or systemctl daemon-reload on the host dropped the "
-                "GPUs from a running container's device rules.",
+       .cause =
+           "No GPU was allocated to this process. Or someone ran systemctl daemon-reload on the "
+           "host, which removed the GPUs from the devices that a running container may use.",
        .fix = "Restart the container. To prevent it, the host's operator runs:\n  nvidia-ctk "
               "system create-dev-char-symlinks --create-all",
        .keywords = {"100", "nvml-17", "nvml-999"}},
       {.code = "uvm-not-loaded",
        .scope = Scope::node,
        .title = "The kernel module nvidia_uvm is not loaded, and CUDA needs it.",
-       .cause = "nvidia-smi works without it. CUDA loads it through nvidia-modprobe, which is "
-                "missing or not allowed here.",
+       .cause = "CUDA loads nvidia_uvm by running nvidia-modprobe, but that program is missing or "
+                "not allowed here. nvidia-smi works even without the module.",
        .fix = "  sudo nvidia-modprobe -c 0 -u",
        .keywords = {"999"}},
       {.code = "uvm-broken",
        .scope = Scope::node,
        .title = "CUDA cannot start although NVML works, which points to nvidia_uvm.",
-       .cause = "nvidia_uvm is left unusable by a suspend or a fatal GPU error, or its device node "
-                "leads elsewhere.",
+       .cause = "A suspend or a fatal GPU error has left the kernel module nvidia_uvm unusable, or "
+                "/dev/nvidia-uvm points to a different device.",
        .fix = "Check that /dev/nvidia-uvm has the major number in /proc/devices. Then stop all GPU "
               "jobs and run:\n  sudo rmmod nvidia_uvm && sudo modprobe nvidia_uvm",
        .keywords = {"999"},
@@ -182,15 +187,16 @@ std::vector<Entry> readiness_entries() {
       {.code = "fabric-manager-missing",
        .scope = Scope::node,
        .title = "Fabric Manager is not installed, so CUDA cannot start (error 802).",
-       .cause = "A board with NVSwitches needs Fabric Manager, which is a package apart from the "
-                "driver.",
+       .cause = "A board with NVSwitches needs Fabric Manager, which is packaged separately from "
+                "the driver.",
        .fix = "Install nvidia-fabricmanager of exactly the driver's version, then:\n  sudo "
               "systemctl enable --now nvidia-fabricmanager",
        .keywords = not_ready},
       {.code = "fabric-manager-version",
        .scope = Scope::node,
        .title = "Fabric Manager's version is not the driver's, so it cannot run.",
-       .cause = "The two must agree in all three fields, and one was upgraded without the other.",
+       .cause = "Fabric Manager and the driver must match in all three parts of the version "
+                "number, and one was upgraded without the other.",
        .fix = "Install nvidia-fabricmanager of exactly the driver's version, then:\n  sudo "
               "systemctl restart nvidia-fabricmanager",
        .keywords = not_ready},
@@ -220,8 +226,8 @@ std::vector<Entry> readiness_entries() {
       {.code = "fabric-awaits-partition",
        .scope = Scope::node,
        .title = "The fabric waits for a partition to be activated, as it is set up to.",
-       .cause = "With a FABRIC_MODE other than 0, GPUs join the fabric only when they are given to "
-                "a tenant. This is no fault.",
+       .cause = "When Fabric Manager's FABRIC_MODE is not 0, GPUs join the fabric only once they "
+                "are assigned to a tenant. This is not a fault.",
        .fix = "Activate a partition, or set FABRIC_MODE=0 in fabricmanager.cfg to use the GPUs on "
               "this host.",
        .keywords = not_ready},
@@ -247,8 +253,8 @@ std::vector<Entry> gpu_entries() {
       {.code = "gpu-lost",
        .scope = Scope::node,
        .title = "A GPU fell off the bus.",
-       .cause =
-           "Its PCIe link is gone (Xid 79). Heat, power and old firmware are the usual reasons.",
+       .cause = "The GPU's PCIe link is gone, which the driver logs as Xid 79. Overheating, power "
+                "problems and old firmware are the usual reasons.",
        .fix = "Drain the node and power it off and on. If it happens again, check the GPU's "
               "seating, power and cooling, and send nvidia-bug-report.sh to the vendor.",
        .keywords = {"100", "101", "999", "nvml-15", "xid-79", "719", "nccl-timeout"},
@@ -272,8 +278,9 @@ std::vector<Entry> gpu_entries() {
       {.code = "gpu-interrupts",
        .scope = Scope::node,
        .title = "A GPU cannot deliver interrupts.",
-       .cause = "The kernel module found a problem with the GPU's interrupt, as wrong MSI settings "
-                "in firmware or a hypervisor cause.",
+       .cause =
+           "The kernel module found a problem with the GPU's interrupt. Wrong settings for "
+           "message-signalled interrupts (MSI) in the firmware or the hypervisor can cause this.",
        .fix = "Check MSI and interrupt remapping in the firmware or hypervisor, then reboot.",
        .keywords = {"nvml-11"},
        .explains = shortage},
@@ -296,8 +303,8 @@ std::vector<Entry> gpu_entries() {
       {.code = "mig-without-instances",
        .scope = Scope::node,
        .title = "A GPU is in MIG mode without any instance.",
-       .cause =
-           "CUDA cannot use such a GPU, and MIG mode on one GPU can keep it from the others too.",
+       .cause = "CUDA cannot use a GPU in Multi-Instance GPU (MIG) mode until the GPU has an "
+                "instance. MIG mode on one GPU can also stop CUDA from using the other GPUs.",
        .fix = "Switch MIG off with:\n  sudo nvidia-smi -i INDEX -mig 0\nOr make instances with:\n  "
               "sudo nvidia-smi mig -cgi PROFILE -C",
        .keywords = {"3", "100"},
@@ -305,7 +312,8 @@ std::vector<Entry> gpu_entries() {
       {.code = "mig-hides-gpus",
        .scope = Scope::environment,
        .title = "A MIG instance hides the whole GPUs from CUDA.",
-       .cause = "Where there is a MIG instance, CUDA shows that and no GPU outside MIG mode.",
+       .cause = "When a Multi-Instance GPU (MIG) instance exists, CUDA shows that instance and "
+                "hides every GPU that is not in MIG mode.",
        .fix = "Name the GPUs that you want in CUDA_VISIBLE_DEVICES, by the UUIDs that this "
               "lists:\n  nvidia-smi -L",
        .keywords = {"101"},
@@ -313,7 +321,8 @@ std::vector<Entry> gpu_entries() {
       {.code = "compute-prohibited",
        .scope = Scope::node,
        .title = "A GPU's compute mode allows no context.",
-       .cause = "Its compute mode is Prohibited, which a scheduler may have left behind.",
+       .cause = "The GPU's compute mode is set to Prohibited. A scheduler may have set that mode "
+                "and not restored it.",
        .fix = "  sudo nvidia-smi -i INDEX -c DEFAULT",
        .keywords = {"46"}},
       {.code = "not-licensed",
@@ -370,15 +379,16 @@ std::vector<Entry> job_entries() {
       {.code = "gpus-hidden",
        .scope = Scope::environment,
        .title = "CUDA_VISIBLE_DEVICES leaves CUDA no usable GPU.",
-       .cause =
-           "The list is empty, starts with an entry that names no GPU here, or names one twice.",
+       .cause = "The list in the variable is empty, starts with an entry that matches no GPU here, "
+                "or names the same GPU twice.",
        .fix = "  unset CUDA_VISIBLE_DEVICES\nOr list GPUs that exist; a container or job numbers "
               "its own from 0.",
        .keywords = {"100", "101"}},
       {.code = "visibility-list-cut",
        .scope = Scope::environment,
        .title = "CUDA ignores part of CUDA_VISIBLE_DEVICES.",
-       .cause = "CUDA silently drops the first entry that names no GPU, and all after it.",
+       .cause = "CUDA stops reading the list at the first entry that matches no GPU. It ignores "
+                "that entry and all later ones, without a warning.",
        .fix = "Correct the list. This shows the GPUs:\n  nvidia-smi -L",
        .keywords = {"101"}},
       {.code = "process-limit",
@@ -392,22 +402,24 @@ std::vector<Entry> job_entries() {
       {.code = "system-call-refused",
        .scope = Scope::environment,
        .title = "The operating system refused a call that CUDA needs.",
-       .cause = "A seccomp, AppArmor or SELinux rule, or a sandbox without /proc, is in the way.",
+       .cause = "A seccomp, AppArmor or SELinux rule blocks the call, or the process runs in a "
+                "sandbox that has no /proc.",
        .fix = "Find the call with:\n  strace -f -Z probehost --profile quick\nThen allow it, or "
               "try outside the sandbox.",
        .keywords = {"304", "800"}},
       {.code = "children-fail",
        .scope = Scope::environment,
        .title = "CUDA starts in a process, but not in its children.",
-       .cause = "Something that children inherit or that is applied to them differs: a preloaded "
-                "library, a sandbox's rule, or a limit.",
+       .cause =
+           "Child processes run under different conditions from their parent. A preloaded library, "
+           "a sandbox's rule or a resource limit is inherited by them or applied to them.",
        .fix = "Run the job without LD_PRELOAD and outside the sandbox, to find which.",
        .keywords = {"3", "304"}},
       {.code = "mps-failed",
        .scope = Scope::environment,
        .title = "CUDA fails through the MPS server.",
-       .cause =
-           "The server is down, recovering, full or another user's, or it left its pipes behind.",
+       .cause = "The Multi-Process Service (MPS) server is down, is recovering, is full or belongs "
+                "to another user. Or it has exited and left its pipes behind.",
        .fix = "Read /var/log/nvidia-mps. Restart MPS with:\n  echo quit | nvidia-cuda-mps-control; "
               "nvidia-cuda-mps-control -d",
        .keywords = {"805", "806", "807", "808", "809", "810"}},
@@ -421,8 +433,8 @@ std::vector<Entry> job_entries() {
       {.code = "runtime-too-new",
        .scope = Scope::environment,
        .title = "The job's CUDA runtime needs a newer driver.",
-       .cause = "A runtime works on drivers of its own major version or later. The system's nvcc "
-                "has no say in it.",
+       .cause = "A CUDA runtime needs a driver that supports the same major version of CUDA or a "
+                "later one. The version of nvcc on the system does not matter.",
        .fix =
            "Install the job's packages for the driver's CUDA version, or have the driver upgraded.",
        .keywords = {"35", "36"},
@@ -430,14 +442,15 @@ std::vector<Entry> job_entries() {
       {.code = "too-many-ranks",
        .scope = Scope::application,
        .title = "The job has more ranks than CUDA shows GPUs.",
-       .cause = "A rank that picks the GPU with its own number finds none.",
+       .cause = "Ranks usually pick the GPU whose index equals their rank number. For the highest "
+                "ranks, no such GPU exists.",
        .fix = "Start one rank for each visible GPU, or widen CUDA_VISIBLE_DEVICES.",
        .keywords = {"101"}},
       {.code = "stray-contexts",
        .scope = Scope::application,
        .title = "Ranks hold contexts on a GPU that is not theirs.",
-       .cause = "Each made a CUDA call before it chose its GPU, which costs hundreds of MiB on the "
-                "default one.",
+       .cause = "Each of these ranks made a CUDA call before it chose its GPU. That call creates a "
+                "context on the default GPU, which takes hundreds of MiB there.",
        .fix = "Choose the device before any other CUDA call, as with "
               "torch.cuda.set_device(local_rank).",
        .keywords = {"2"}},
@@ -451,13 +464,14 @@ std::vector<Entry> job_entries() {
       {.code = "ptx-too-new",
        .scope = Scope::application,
        .title = "The job's PTX is newer than the driver can compile.",
-       .cause = "PTX needs a driver at least as new as its toolkit, down to the minor version.",
+       .cause = "To compile PTX, the driver must be at least as new as the CUDA toolkit that "
+                "produced the PTX. The minor version counts too.",
        .fix = "Build machine code for this GPU, use an older toolkit, or have the driver upgraded.",
        .keywords = {"222"}},
       {.code = "module-unloadable",
        .scope = Scope::application,
        .title = "The job's module does not load, though the GPU works.",
-       .cause = "The file is no valid cubin, fatbin or PTX.",
+       .cause = "The file is not a valid cubin, fatbin or PTX file.",
        .fix = "Rebuild it, and check that params.module names the right file.",
        .keywords = {"200", "218", "300"}},
   };

@@ -8,24 +8,27 @@ std::vector<Entry> setup_entries() {
       {.code = "module-forbidden",
        .scope = Scope::node,
        .title = "The node's settings forbid one of the driver's kernel modules to load.",
-       .cause = "A line in modprobe.d or on the kernel's command line switches it off. "
-                "prime-select intel writes such lines, as do scripts that harden a system.",
+       .cause =
+           "A line in modprobe.d or on the kernel's command line disables the module. The command "
+           "prime-select intel writes such lines, and so do scripts that harden a system.",
        .fix = "Remove that setting, or run:\n  sudo prime-select on-demand\nThen rebuild the "
               "initramfs and reboot.",
        .keywords = {"100", "999", "nvml-9"}},
       {.code = "gpus-excluded",
        .scope = Scope::node,
        .title = "The kernel module is told to leave GPUs out.",
-       .cause = "NVreg_ExcludedGpus, or the older NVreg_GpuBlacklist, names their UUIDs. Someone "
-                "may have set a faulty GPU aside that way.",
+       .cause =
+           "The module option NVreg_ExcludedGpus, or the older NVreg_GpuBlacklist, lists the UUIDs "
+           "of these GPUs. Someone may have used it to take a faulty GPU out of service.",
        .fix = "Find out why they were excluded. To bring them back, take the option out of "
               "/etc/modprobe.d, rebuild the initramfs and reboot.",
        .keywords = {"100"}},
       {.code = "memory-not-online",
        .scope = Scope::node,
        .title = "The kernel could not bring the GPUs' memory online.",
-       .cause = "Where a GPU's memory is a NUMA node, as on Grace systems, the driver needs it in "
-                "the movable zone. The kernel or a udev rule put it in another.",
+       .cause = "On some systems, such as Grace, a GPU's memory is a NUMA node, and the driver "
+                "needs that memory in the kernel's movable zone. The kernel or a udev rule put it "
+                "in a different zone.",
        .fix = "Add memhp_default_state=online_movable to the kernel's command line, remove any "
               "udev rule that brings memory online, and reboot.",
        .keywords = {"3", "100"},
@@ -41,32 +44,35 @@ std::vector<Entry> setup_entries() {
       {.code = "uvm-not-installed",
        .scope = Scope::node,
        .title = "The kernel module nvidia_uvm is not installed, and CUDA needs it.",
-       .cause = "The driver was installed without unified memory, or that module has a package of "
-                "its own. nvidia-smi works without it.",
+       .cause =
+           "The driver was installed without nvidia_uvm, its module for unified memory, or that "
+           "module comes in a separate package. nvidia-smi works even when the module is missing.",
        .fix = "Reinstall the driver with all of its kernel modules, then:\n  sudo nvidia-modprobe "
               "-c 0 -u",
        .keywords = {"999"}},
       {.code = "uvm-node-stale",
        .scope = Scope::node,
        .title = "/dev/nvidia-uvm has another major number than the kernel module.",
-       .cause = "nvidia_uvm is given its number each time that it loads. A udev rule, a CDI file "
-                "or a container's settings kept an earlier one.",
+       .cause = "nvidia_uvm is assigned a major device number each time it loads. A udev rule, a "
+                "Container Device Interface (CDI) file or a container's settings still use the "
+                "number from an earlier load.",
        .fix = "  sudo rm /dev/nvidia-uvm /dev/nvidia-uvm-tools && sudo nvidia-modprobe -c 0 "
               "-u\nThen take the fixed number out of whatever made the node.",
        .keywords = {"999"}},
       {.code = "uvm-hmm",
        .scope = Scope::node,
        .title = "CUDA cannot start (error 3) although NVML works, which points to HMM.",
-       .cause = "On some kernels that place themselves at random (KASLR), nvidia_uvm cannot set up "
-                "heterogeneous memory management. Only programs that hand a GPU memory from malloc "
-                "need that.",
+       .cause = "On some kernels that randomise their address layout (KASLR), nvidia_uvm cannot "
+                "set up heterogeneous memory management (HMM). Only programs that pass memory from "
+                "malloc to a GPU need HMM.",
        .fix = "Put 'options nvidia_uvm uvm_disable_hmm=1' in /etc/modprobe.d/uvm.conf and reboot. "
               "To keep HMM, boot with nokaslr or a newer kernel instead.",
        .keywords = {"3"}},
       {.code = "uvm-after-suspend",
        .scope = Scope::node,
        .title = "CUDA cannot start (error 999) on a node that has been suspended.",
-       .cause = "A suspend while a program uses CUDA can leave nvidia_uvm unusable.",
+       .cause = "Suspending the node while a program uses CUDA can leave the kernel module "
+                "nvidia_uvm unusable.",
        .fix = "Stop all GPU jobs, then:\n  sudo rmmod nvidia_uvm && sudo modprobe nvidia_uvm\nTo "
               "prevent it, end GPU jobs before a suspend.",
        .keywords = {"999"}},
@@ -81,13 +87,15 @@ std::vector<Entry> setup_entries() {
       {.code = "container-without-compute",
        .scope = Scope::environment,
        .title = "This container was given the driver without libcuda.",
-       .cause = "NVIDIA_DRIVER_CAPABILITIES lacks compute, so nvidia-smi may work but CUDA cannot.",
+       .cause = "The container's NVIDIA_DRIVER_CAPABILITIES does not include compute, so "
+                "nvidia-smi may work but CUDA cannot.",
        .fix = "Start the container with NVIDIA_DRIVER_CAPABILITIES=compute,utility.",
        .keywords = {"35"}},
       {.code = "selinux-denies",
        .scope = Scope::environment,
        .title = "SELinux keeps this container from the driver's device nodes.",
-       .cause = "The type container_t may not open devices, whatever their mode.",
+       .cause = "SELinux does not let processes of the type container_t open devices, whatever the "
+                "permissions of the device files are.",
        .fix = "Start the container with --security-opt label=disable. Or the host's operator "
               "runs:\n  sudo setsebool -P container_use_devices on",
        .keywords = {"100", "nvml-4"}},
@@ -103,8 +111,8 @@ std::vector<Entry> setup_entries() {
       {.code = "wsl-windows-driver",
        .scope = Scope::node,
        .title = "On WSL, CUDA cannot reach a GPU through the Windows driver.",
-       .cause = "Windows has no NVIDIA GPU or too old a driver, or its driver was changed while "
-                "WSL ran.",
+       .cause = "Windows has no NVIDIA GPU, its NVIDIA driver is too old, or that driver was "
+                "changed while WSL was running.",
        .fix = "In Windows, check that nvidia-smi works and update NVIDIA's Windows driver, then "
               "run: wsl --update; wsl --shutdown\nWSL needs no Linux driver. A container there "
               "needs --gpus all.",

@@ -13,8 +13,9 @@ std::vector<Entry> catalogue() {
       {.code = "memory-worn-out",
        .scope = Scope::node,
        .title = "A GPU's faulty memory can no longer be repaired.",
-       .cause = "It has no spare rows left where they are needed, or has retired as many pages as "
-                "it can.",
+       .cause = "A GPU repairs its memory by replacing faulty rows with spare ones, or by retiring "
+                "faulty pages. This GPU has no spare rows left where they are needed, or has "
+                "retired as many pages as it can.",
        .fix = replace,
        .keywords = {"214", "700", "719"},
        .explains = {"ecc-errors", "repair-pending", "recovery-needed", "recent-xid",
@@ -29,8 +30,8 @@ std::vector<Entry> catalogue() {
       {.code = "ecc-errors",
        .scope = Scope::node,
        .title = "A GPU has had uncorrectable memory errors since its last reset.",
-       .cause = "Each ended the job that met it. From Ampere on, the driver keeps later jobs off "
-                "the faulty page.",
+       .cause = "Each of these errors ended the job that was using the faulty memory. On Ampere "
+                "and later GPUs, the driver stops later jobs from using the faulty page.",
        .fix = "When the GPU is idle, reset it:" + reset +
               "\nIf the count comes back, have the vendor test it.",
        .keywords = {"214"},
@@ -38,8 +39,8 @@ std::vector<Entry> catalogue() {
       {.code = "sram-errors",
        .scope = Scope::node,
        .title = "A GPU has had uncorrectable SRAM errors since its last reset.",
-       .cause = "A bit flipped in a cache or register, which ended the job that met it. A single "
-                "one may be chance.",
+       .cause = "A bit flipped in a cache or register, which ended the job that was using it. A "
+                "single such error may be a random event rather than a defect.",
        .fix = "When the GPU is idle, reset it:" + reset +
               "\nIf the count comes back, have the vendor test it.",
        .keywords = {"214"},
@@ -47,15 +48,16 @@ std::vector<Entry> catalogue() {
       {.code = "repair-pending",
        .scope = Scope::node,
        .title = "A repair of a GPU's memory waits for a reset.",
-       .cause =
-           "The driver has found a faulty row or page, and swaps it out when the GPU next starts.",
+       .cause = "The driver has found a faulty row or page of memory. It will take that row or "
+                "page out of use when the GPU next starts.",
        .fix = "When the GPU is idle, reset it:" + reset,
        .keywords = {"214"},
        .explains = {"recent-xid"}},
       {.code = "recovery-needed",
        .scope = Scope::node,
        .title = "The driver asks for a recovery action on a GPU.",
-       .cause = "After an error that it could not contain, the driver no longer trusts the GPU.",
+       .cause = "The GPU had an error whose effects the driver could not contain, so the driver "
+                "considers the GPU unreliable until it is recovered.",
        .fix = "Do what it asks for: reboot the node, end the peer traffic, recover the IMEX "
               "domain, or drain the node and run: " +
               reset,
@@ -65,8 +67,8 @@ std::vector<Entry> catalogue() {
       {.code = "inforom",
        .scope = Scope::node,
        .title = "A GPU's InfoROM is corrupt.",
-       .cause = "That flash memory holds the GPU's record of errors and repairs. Jobs run, but the "
-                "record cannot be trusted.",
+       .cause = "The InfoROM is flash memory that holds the GPU's record of errors and repairs. "
+                "Jobs still run, but that record cannot be trusted.",
        .fix = "Ask the vendor to restore it or to replace the GPU.",
        .keywords = {"nvml-14"}},
       {.code = "too-hot",
@@ -92,8 +94,8 @@ std::vector<Entry> catalogue() {
       {.code = "nvlink-down",
        .scope = Scope::node,
        .title = "A GPU has fewer active NVLinks than its siblings, or than its board gives it.",
-       .cause =
-           "A link failed to train or went down. If every GPU lacks some, an NVSwitch is lost.",
+       .cause = "A link failed to come up, or went down later. If every GPU is missing some links, "
+                "an NVSwitch has been lost.",
        .fix = "Look at the links:\n  nvidia-smi nvlink -s\nDrain the node and reboot it; if the "
               "link stays down, the board needs repair.",
        .keywords = {"xid-74", "nvswitch", "220", "nccl-timeout"},
@@ -101,8 +103,9 @@ std::vector<Entry> catalogue() {
       {.code = "nvlink-errors",
        .scope = Scope::node,
        .title = "A GPU's NVLinks have had errors.",
-       .cause = "A link has had to retrain, or resends far more than a sound one does. That slows "
-                "collectives, and may end in Xid 74.",
+       .cause =
+           "A link has had to re-establish its connection, or resends data far more often than a "
+           "healthy link does. That slows collectives, and may lead to the NVLink error Xid 74.",
        .fix = "Find the link with:\n  nvidia-smi nvlink -e\nIf its counts grow under load, have "
               "the vendor test the board.",
        .keywords = {"220", "xid-74"},
@@ -126,9 +129,10 @@ std::vector<Entry> catalogue() {
       {.code = "recent-xid",
        .scope = Scope::node,
        .title = "The driver has logged a hardware error on a GPU.",
-       .cause = "An error that needs a reset or a reboot fails within xid_window. After that it "
-                "warns, until the log shows a reset or a reload of the driver. Other errors warn "
-                "within the window.",
+       .cause = "The driver logs GPU errors as numbered Xids. An Xid that calls for a reset or a "
+                "reboot fails the probe if it was logged within the time that params.xid_window "
+                "sets. Once it is older, it gives a warning until the log shows a reset or a "
+                "reload of the driver. Other Xids give a warning only within that time.",
        .fix = "Look the number up with:\n  probehost explain xid-NUMBER\nIf it repeats on one GPU, "
               "drain the node and send nvidia-bug-report.sh to the vendor.",
        .keywords = {"214", "220", "702", "xid-74", "xid-79", "kernel-log", "700", "719", "999",
@@ -136,7 +140,7 @@ std::vector<Entry> catalogue() {
       {.code = "gpu-gone",
        .scope = Scope::node,
        .title = "A GPU has left the PCI bus after a fatal error.",
-       .cause = "The kernel's log holds an error of a GPU that the node no longer has.",
+       .cause = "The kernel's log shows an error on a GPU that is no longer present in the node.",
        .fix = "Drain the node and power it off and on. If it happens again, check the GPU's "
               "seating, power and cooling.",
        .keywords = {"xid-79", "kernel-log", "101", "719", "999", "nccl-timeout"},
@@ -146,8 +150,10 @@ std::vector<Entry> catalogue() {
       {.code = "switch-error",
        .scope = Scope::node,
        .title = "An NVSwitch has logged an error.",
-       .cause = "A fatal SXid stops a link or the whole fabric until a reset. It fails within "
-                "xid_window, and then warns until the driver is loaded again.",
+       .cause = "An SXid is a numbered error of an NVSwitch. A fatal one stops a link or the whole "
+                "fabric until a reset. It fails the probe if it was logged within the time that "
+                "params.xid_window sets. Once it is older, it gives a warning until the driver is "
+                "loaded again.",
        .fix = "Look the number up with:\n  probehost explain sxid-NUMBER\nAfter a fatal one, drain "
               "the node and reboot it.",
        .keywords = {"220", "nvswitch", "nccl-timeout"},
@@ -164,9 +170,9 @@ std::vector<Entry> catalogue() {
       {.code = "other-xids",
        .scope = Scope::application,
        .title = "The kernel has lately logged errors that raise no alarm.",
-       .cause =
-           "With scope application, a job used a bad address, crashed or was killed. With scope "
-           "node, the line only gives notice of something, or this version does not know it.",
+       .cause = "If this finding's scope is application, a job used a bad address, crashed or was "
+                "killed. If its scope is node, the logged line is only a notice, or this version "
+                "of probehost does not recognise it.",
        .fix = "Nothing, unless different applications get them on the same GPU."},
       {.code = "leftover-process",
        .scope = Scope::node,
@@ -192,25 +198,28 @@ std::vector<Entry> catalogue() {
       {.code = "in-use",
        .scope = Scope::environment,
        .title = "Another process holds the GPU.",
-       .cause = "It is someone's job, or what is left of one that has ended.",
+       .cause = "The process belongs to a running job, or is left over from a job that has ended.",
        .fix = "Use another GPU, or wait for that process. If it is left over, end it.",
        .keywords = {"2", "46"}},
       {.code = "unreachable",
        .scope = Scope::node,
        .title = "The driver cannot query a GPU.",
-       .cause = "It is lost, short of power or waits for a reset.",
+       .cause =
+           "The GPU has dropped off the bus, does not get enough power, or is waiting for a reset.",
        .fix = "The cuda-init probe finds out which. Drain the node.",
        .explains = {"recent-xid", "pcie-errors"}},
       {.code = "nouveau",
        .scope = Scope::node,
        .title = "The nouveau driver holds a GPU.",
-       .cause = "It was loaded before NVIDIA's driver, which then cannot have that GPU.",
+       .cause =
+           "nouveau was loaded first and claimed the GPU, so NVIDIA's driver cannot use that GPU.",
        .fix = "Put 'blacklist nouveau' in a file in /etc/modprobe.d, rebuild the initramfs, and "
               "reboot."},
       {.code = "debug-variables",
        .scope = Scope::environment,
        .title = "Variables for debugging CUDA are set.",
-       .cause = "They make jobs slow, or make one that faults seem to hang.",
+       .cause =
+           "These variables slow jobs down, or make a job appear to hang when it hits a GPU error.",
        .fix = "Unless you are debugging, unset them."},
       {.code = "driver-stalled",
        .scope = Scope::node,

@@ -12,9 +12,9 @@ std::vector<Entry> catalogue() {
       {.code = "bad-words",
        .scope = Scope::node,
        .title = "A GPU's memory gives back other data than was written.",
-       .cause =
-           "Cells or address lines are faulty, and ECC is off or did not catch it. The offsets "
-           "count from the start of the memory tested, which is laid out anew in each run.",
+       .cause = "Memory cells or address lines are faulty, and error correction (ECC) is off or "
+                "did not catch the error. The offsets shown count from the start of the tested "
+                "memory, whose layout can differ from run to run.",
        .fix = "Drain the node, and distrust what this GPU has computed. Undo any overclocking, "
               "switch ECC on if the GPU has it, and have the vendor test it.",
        .keywords = {"214", "700", "719"},
@@ -22,8 +22,8 @@ std::vector<Entry> catalogue() {
       {.code = "ecc-error",
        .scope = Scope::node,
        .title = "A GPU's memory has an uncorrectable error.",
-       .cause = "The test wrote to a faulty row. The driver has now marked it, and avoids it after "
-                "a reset.",
+       .cause = "The test wrote to a faulty row of memory. The driver has now marked that row, and "
+                "will stop using it once the GPU is reset.",
        .fix = "Drain the node and reset the GPU:\n  sudo nvidia-smi -r -i INDEX\nThen run "
               "probehost again. If the error comes back, have the vendor test the GPU.",
        .keywords = {"214"},
@@ -47,14 +47,15 @@ std::vector<Entry> catalogue() {
       {.code = "slow",
        .scope = Scope::node,
        .title = "A GPU's memory is much slower than its siblings'.",
-       .cause = "Its clocks are locked or slowed down, or it spends its time correcting errors.",
+       .cause = "The GPU's clocks are locked or throttled, or the GPU spends time correcting "
+                "memory errors.",
        .fix = "Compare the GPUs' clocks:\n  nvidia-smi -q -d CLOCK,PERFORMANCE,ECC\nUndo locked "
               "clocks with:\n  sudo nvidia-smi -rmc -i INDEX"},
       {.code = "below-floor",
        .scope = Scope::node,
        .title = "GPU memory is slower than the profile's floor.",
-       .cause = "The node is slower than the source of the floor, or differs from the node that it "
-                "was measured on.",
+       .cause = "A floor is the lowest rate that the profile accepts. Either this node is too "
+                "slow, or it differs from the node on which the floor was measured.",
        .fix = "Compare with another node of the same kind. If all are alike, set the floor to suit "
               "them."},
   };

@@ -7,8 +7,8 @@ std::vector<Entry> catalogue() {
       {.code = "oom-kill",
        .scope = Scope::environment,
        .title = "The kernel has recently killed a process for want of host memory.",
-       .cause = "A job used more than its limit, or more than the host has. Its log shows only "
-                "signal 9 or exit code 137, and its other ranks time out.",
+       .cause = "A job used more memory than its limit allows, or more than the host has. The "
+                "job's log shows only signal 9 or exit code 137, and its other ranks time out.",
        .fix = "Ask for more memory, or use less: fewer data loader workers, a smaller prefetch, "
               "and checkpoints that are not gathered on one rank. The node needs no repair."},
       {.code = "memory-errors",
@@ -26,8 +26,8 @@ std::vector<Entry> catalogue() {
       {.code = "cpu-throttled",
        .scope = Scope::environment,
        .title = "A CPU quota holds this job or container back.",
-       .cause = "When the quota is used up, all of its threads stop for the rest of the period. "
-                "The GPUs then wait, and so do the other ranks.",
+       .cause = "When the job has used up its CPU quota, the kernel pauses all of its threads "
+                "until the next scheduling period. The GPUs then wait, and so do the other ranks.",
        .fix = "Raise or remove the CPU limit, or set OMP_NUM_THREADS and the number of data loader "
               "workers to fit it."},
       {.code = "clock-unsynchronised",
@@ -39,31 +39,32 @@ std::vector<Entry> catalogue() {
       {.code = "disk-full",
        .scope = Scope::node,
        .title = "A file system that jobs write to is full.",
-       .cause = "Checkpoints, caches, logs or core dumps have used up its space or its inodes. "
-                "Only a disk of the machine itself has the scope node; a file server, a tmpfs or a "
-                "container's volume has not.",
+       .cause = "Checkpoints, caches, logs or core dumps have used up its space or its inodes. The "
+                "node is blamed (scope node) only if the file system is on one of its own disks. "
+                "It is not blamed for a file server, a tmpfs or a container's volume.",
        .fix = "Free some space. These show what takes it, and the deleted files that are still "
               "open:\n  sudo du -xh --max-depth=2 PATH\n  sudo lsof +L1"},
       {.code = "read-only",
        .scope = Scope::environment,
        .title = "A file system that jobs write to is read-only.",
-       .cause = "It was mounted so. Or, if the finding's scope is node, the kernel has stopped "
-                "writing to it after an error of the disk.",
+       .cause = "The file system was mounted read-only. If this finding's scope is node, the "
+                "kernel instead made it read-only after a disk error.",
        .fix = "If it is meant to be read-only, move it to params.read_paths. Otherwise mount it "
               "for writing. If dmesg shows errors of the disk, drain the node, and check the disk "
               "and its file system."},
       {.code = "mount-hung",
        .scope = Scope::environment,
        .title = "A mount does not answer.",
-       .cause = "Its server is down or out of reach, or the client on this node is stuck. Every "
-                "process that touches it waits, often beyond the reach of SIGKILL.",
+       .cause =
+           "The file server is down or unreachable, or the client on this node is stuck. Every "
+           "process that accesses the mount blocks, and often even SIGKILL cannot end it.",
        .fix = "Check the same path from another node. If it answers there, remount it here, or "
               "drain and reboot this node. If not, tell the storage's operator."},
       {.code = "path-unusable",
        .scope = Scope::environment,
        .title = "A path that jobs need cannot be used.",
-       .cause = "It is not mounted, this user may not enter it, or its server has lost the mount, "
-                "which shows as a stale file handle.",
+       .cause = "The path is not mounted, or this user may not access it. Or the file server no "
+                "longer recognises the mount, which shows as a stale file handle.",
        .fix = "Check the path in the profile, and mount it again. After an input/output error on a "
               "local disk, drain the node and check the disk."},
       {.code = "shm-full",

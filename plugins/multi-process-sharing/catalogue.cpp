@@ -21,72 +21,80 @@ std::vector<Entry> catalogue() {
       {.code = "mps-limit",
        .scope = Scope::environment,
        .title = "The MPS server takes no more clients.",
-       .cause =
-           "It serves a fixed number for each GPU, and fewer when each opens more connections.",
+       .cause = "The Multi-Process Service (MPS) server accepts a fixed number of clients for each "
+                "GPU. That number is lower when each client opens more connections.",
        .fix = "Run fewer processes on each GPU, or lower CUDA_DEVICE_MAX_CONNECTIONS.",
        .keywords = {"808", "809"}},
       {.code = "process-limit",
        .scope = Scope::environment,
        .title = "A limit on processes and threads stops more clients.",
-       .cause = "Each CUDA process starts several threads, and they count.",
+       .cause =
+           "Each CUDA process starts several threads, and every thread counts towards the limit.",
        .fix = "Raise the limit that is named: the shell's limit on processes, Docker's "
               "--pids-limit, or TasksMax in systemd.",
        .keywords = {"304"}},
       {.code = "open-files-limit",
        .scope = Scope::environment,
        .title = "A limit on open files stops more clients.",
-       .cause = "CUDA opens dozens of files, and a launcher some for each process.",
+       .cause = "CUDA opens dozens of files, and a launcher opens a few more for each process that "
+                "it starts.",
        .fix = "Raise the limit before the job starts:\n  ulimit -n 65536",
        .keywords = {"304", "999"}},
       {.code = "cc-limit",
        .scope = Scope::application,
        .title = "Confidential computing allows no more contexts on this GPU.",
-       .cause = "Each context needs secure copy channels, of which a GPU has few.",
+       .cause = "Under confidential computing, each context needs secure channels for copying "
+                "data, and a GPU has only a few of them.",
        .fix = "Run fewer processes on each GPU.",
        .keywords = {"2"}},
       {.code = "limit",
        .scope = Scope::environment,
        .title = "Only some of the processes can share the GPU.",
-       .cause = "Memory, the compute mode, MPS and the process limits do not account for it.",
+       .cause = "The cause is unknown. The GPU's memory, its compute mode, the Multi-Process "
+                "Service (MPS) and the limits on processes do not explain the failure.",
        .fix = "Run no more than that many on each GPU. Compare with another node, and read the "
               "driver's messages:\n  sudo dmesg | grep NVRM",
        .keywords = {"999"}},
       {.code = "start-together",
        .scope = Scope::node,
        .title = "Processes fail when they start together, but not one after another.",
-       .cause = "Starting at once overloads the driver or races in it.",
+       .cause = "Starting many processes at once overloads the driver, or triggers a race "
+                "condition in it.",
        .fix = "Stagger the processes' starts, and have persistence switched on.",
        .keywords = {"3", "999"}},
       {.code = "children-fail",
        .scope = Scope::environment,
        .title = "CUDA works in a process, but not in its children.",
-       .cause = "Something that children inherit or that is applied to them differs: a preloaded "
-                "library, a sandbox's rule, or a limit.",
+       .cause =
+           "Child processes run under different conditions from their parent. A preloaded library, "
+           "a sandbox's rule or a resource limit is inherited by them or applied to them.",
        .fix = "Run the job without LD_PRELOAD and outside the sandbox, to find which.",
        .keywords = {"3", "304"}},
       {.code = "fails-everywhere",
        .scope = Scope::node,
        .title = "No process can use the GPU, so sharing is not the problem.",
-       .cause = "A context fails in a single process too.",
+       .cause =
+           "Even a single process that runs alone cannot get a working CUDA context on this GPU.",
        .fix = "Run the cuda-init probe, which finds out why."},
       {.code = "fork-after-init",
        .scope = Scope::application,
        .title = "CUDA fails in a process that is forked after CUDA has started.",
-       .cause = "CUDA does not survive fork.",
+       .cause = "Once a process has initialised CUDA, a child that it creates with fork cannot use "
+                "CUDA.",
        .fix = "Start workers with spawn, as in multiprocessing.set_start_method(\"spawn\") or "
               "VLLM_WORKER_MULTIPROC_METHOD=spawn, or fork before any CUDA call.",
        .keywords = {"3"}},
       {.code = "data-lost",
        .scope = Scope::node,
        .title = "A process's data does not survive other processes on the GPU.",
-       .cause =
-           "It was right when written, and was wrong or unreadable once the others had started.",
+       .cause = "The data was correct when the process wrote it, but was wrong or unreadable after "
+                "the other processes had started.",
        .fix = "Drain the node, and distrust what this GPU has computed. Have the vendor test it."},
       {.code = "ipc-fails",
        .scope = Scope::environment,
        .title = "Processes cannot share GPU memory through CUDA IPC.",
-       .cause = "The platform, such as a virtual GPU or a sandbox, does not support it, or "
-                "/dev/shm is not writable.",
+       .cause = "The platform, such as a virtual GPU or a sandbox, does not support CUDA's "
+                "inter-process communication (IPC), or /dev/shm is not writable.",
        .fix = "Check /dev/shm, and try outside the sandbox. PyTorch's tensor sharing needs IPC; "
               "NCCL from 2.19 does not.",
        .keywords = {"201", "205", "801"}},

@@ -11,14 +11,15 @@ std::vector<Entry> catalogue() {
       {.code = "library-broken",
        .scope = Scope::environment,
        .title = "The job's libnccl cannot be loaded.",
-       .cause =
-           "The file is damaged, for another architecture, or needs a library that is missing.",
+       .cause = "The file is damaged, was built for another architecture, or needs a library that "
+                "is missing.",
        .fix = "Reinstall NCCL."},
       {.code = "library-conflict",
        .scope = Scope::environment,
        .title = "Two Python packages provide the same libnccl.so.2.",
-       .cause = "They install to one path, so the later overwrites the earlier, and the framework "
-                "may get a version that it was not built for.",
+       .cause = "Both packages install the library at the same path, so the one installed last "
+                "overwrites the other. The framework may then get a version of NCCL that it was "
+                "not built for.",
        .fix = "Uninstall every nvidia-nccl package, then install the one that your framework "
               "requires.",
        .keywords = {"nccl-4"},
@@ -39,7 +40,8 @@ std::vector<Entry> catalogue() {
       {.code = "library-unsuited",
        .scope = Scope::environment,
        .title = "This build of NCCL has no code that runs on these GPUs.",
-       .cause = "It predates their architecture, or its PTX is newer than the driver.",
+       .cause = "This build is older than the GPUs' architecture, or its PTX is too new for the "
+                "driver to compile.",
        .fix = "Install an NCCL that was built for this GPU and the driver's CUDA version.",
        .keywords = {"209", "222", "nccl-1"}},
       {.code = "plugin",
@@ -53,21 +55,24 @@ std::vector<Entry> catalogue() {
       {.code = "infiniband",
        .scope = Scope::environment,
        .title = "All-reduce fails when NCCL opens the InfiniBand devices.",
-       .cause = "NCCL opens them even on one node. The container's RDMA libraries may not suit the "
-                "host's driver, or a device is faulty.",
+       .cause =
+           "NCCL opens the InfiniBand devices even for a job on a single node. The container's "
+           "RDMA libraries may be incompatible with the host's driver, or a device is faulty.",
        .fix =
            "Check ibv_devinfo here and on the host. On one node, NCCL_IB_DISABLE=1 costs nothing.",
        .keywords = {"nccl-2"}},
       {.code = "cc-unaware",
        .scope = Scope::environment,
        .title = "This NCCL does not recognise the confidential computing mode.",
-       .cause = "NCCL knows CC from 2.22.3, and protected PCIe from 2.24.3.",
+       .cause = "NCCL supports confidential computing from version 2.22.3 on, and protected PCIe "
+                "from version 2.24.3 on.",
        .fix = "Upgrade NCCL to 2.26.3 or later.",
        .keywords = {"801", "nccl-1"}},
       {.code = "nvml-unusable",
        .scope = Scope::environment,
        .title = "NCCL cannot use NVML, which it needs to learn the topology.",
-       .cause = "libnvidia-ml.so.1 is missing or a stub.",
+       .cause =
+           "NVML, the driver's management library libnvidia-ml.so.1, is missing or is only a stub.",
        .fix = "Set NVIDIA_DRIVER_CAPABILITIES=compute,utility for the container, and keep the "
               "toolkit's stubs folder off the library path.",
        .keywords = {"nccl-2"}},
@@ -82,16 +87,16 @@ std::vector<Entry> catalogue() {
       {.code = "socket-interface",
        .scope = Scope::environment,
        .title = "NCCL finds no network interface to start up through.",
-       .cause = "NCCL needs one with an IP address even on one node, and NCCL_SOCKET_IFNAME limits "
-                "its choice.",
+       .cause = "NCCL needs a network interface with an IP address, even for a job on a single "
+                "node. NCCL_SOCKET_IFNAME limits which interfaces it may use.",
        .fix = "Set NCCL_SOCKET_IFNAME to an interface that exists, or unset it. On one node, lo "
               "will do.",
        .keywords = {"nccl-3", "nccl-5"}},
       {.code = "memlock-limit",
        .scope = Scope::environment,
        .title = "NCCL cannot lock the memory that RDMA needs.",
-       .cause = "The limit on locked memory is low in this process. limits.conf does not reach "
-                "what a daemon or launcher starts.",
+       .cause = "The limit on locked memory is too low in this process. Settings in limits.conf do "
+                "not apply to processes that a daemon or a launcher starts.",
        .fix = "Lift the limit on locked memory for the ranks: LimitMEMLOCK=infinity in the "
               "launcher's service, or Docker's --ulimit=memlock=-1.",
        .keywords = {"nccl-2"}},
@@ -116,43 +121,46 @@ std::vector<Entry> catalogue() {
       {.code = "setting",
        .scope = Scope::environment,
        .title = "An NCCL setting makes all-reduce fail.",
-       .cause = "It fails with the setting and passes without it.",
+       .cause = "All-reduce fails with this setting, and passes when it is repeated without the "
+                "setting.",
        .fix = "Remove the setting.",
        .keywords = {"nccl-2", "nccl-3", "nccl-5"}},
       {.code = "nvls",
        .scope = Scope::node,
        .title = "All-reduce fails with NVLink SHARP (NVLS).",
-       .cause = "The switches' multicast state is stale, as after a restart of Fabric Manager "
-                "without a reset of the GPUs. Jobs on two GPUs do not use it.",
+       .cause = "The NVSwitches hold stale multicast state. This happens, for example, when Fabric "
+                "Manager is restarted without a reset of the GPUs. Jobs on only two GPUs do not "
+                "use NVLS.",
        .fix = "Drain the node and reboot it.\nUntil then, NCCL_NVLS_ENABLE=0 lets jobs run.",
        .keywords = {"1", "401", "nccl-1"}},
       {.code = "cumem-host",
        .scope = Scope::environment,
        .title = "All-reduce fails when NCCL makes host buffers with cuMem.",
-       .cause = "Drivers before CUDA 13.0 cannot do that for GPUs without peer access, nor in a "
+       .cause = "Drivers before CUDA 13.0 cannot allocate host memory through cuMem, CUDA's "
+                "virtual memory API, for GPUs without peer access. They also cannot do so in a "
                 "container or guest without NUMA support.",
        .fix = "  export NCCL_CUMEM_HOST_ENABLE=0",
        .keywords = {"217", "nccl-1"}},
       {.code = "cumem",
        .scope = Scope::environment,
        .title = "All-reduce fails when NCCL shares buffers with cuMem.",
-       .cause = "Virtual memory management, or passing its handles between processes, does not "
-                "work in this sandbox or guest.",
+       .cause = "cuMem, CUDA's virtual memory API, does not work in this sandbox or guest, or its "
+                "handles cannot be passed between processes here.",
        .fix = "  export NCCL_CUMEM_ENABLE=0",
        .keywords = {"801", "nccl-1"}},
       {.code = "p2p-transport",
        .scope = Scope::node,
        .title = "All-reduce fails over direct links between GPUs.",
-       .cause = "It passes through host memory, so the links, or mapping them between processes, "
-                "are at fault.",
+       .cause = "All-reduce works when NCCL sends the data through host memory instead. The fault "
+                "is therefore in the links between the GPUs, or in mapping them between processes.",
        .fix = "Run the p2p-memcpy probe as root, and read the Xids in dmesg. Drain the node and "
               "reboot it.\nUntil then, NCCL_P2P_DISABLE=1 lets jobs run, more slowly.",
        .keywords = {"700", "nccl-1"}},
       {.code = "shm-transport",
        .scope = Scope::environment,
        .title = "All-reduce fails through shared memory.",
-       .cause =
-           "It passes through the network, so /dev/shm, or registering it with CUDA, is at fault.",
+       .cause = "All-reduce works when NCCL sends the data through the network instead. The fault "
+                "is therefore in /dev/shm, or in registering that memory with CUDA.",
        .fix = "Check that /dev/shm is a writable tmpfs that all ranks share. Until then, "
               "NCCL_SHM_DISABLE=1 lets jobs run, more slowly.",
        .keywords = {"nccl-1", "nccl-2"}},
@@ -176,8 +184,8 @@ std::vector<Entry> catalogue() {
       {.code = "failed",
        .scope = Scope::environment,
        .title = "All-reduce fails.",
-       .cause = "NCCL gave an error, and no change to its settings helped. Unless the failure "
-                "follows particular GPUs, nothing points to the node.",
+       .cause = "NCCL gave an error, and no change to its settings helped. Nothing suggests that "
+                "the node is at fault, unless the failure occurs only with particular GPUs.",
        .fix = ask,
        .keywords = {"700", "nccl-1", "nccl-2", "nccl-3", "nccl-6"}},
       {.code = "below-floor",

@@ -8,15 +8,17 @@ std::vector<Entry> catalogue() {
       {.code = "local-copy",
        .scope = Scope::node,
        .title = "Copies within one GPU go wrong.",
-       .cause = "No link is involved, so the GPU or its memory is faulty.",
+       .cause = "These copies stay inside the GPU and cross no link, so the GPU or its memory is "
+                "faulty.",
        .fix = "Drain the node, and distrust what this GPU has computed. Read its Xids and ECC "
               "counts, and have the vendor test it.",
        .keywords = {"214", "700", "719"}},
       {.code = "host-copy",
        .scope = Scope::node,
        .title = "Copies between the host and a GPU go wrong.",
-       .cause = "On one GPU, its PCIe link or slot is faulty. On all of them, suspect the host's "
-                "memory or IOMMU, or a confidential guest's bounce buffers.",
+       .cause = "If only one GPU is affected, its PCIe link or slot is faulty. If all GPUs are "
+                "affected, suspect the host's memory or IOMMU. In a confidential guest, also "
+                "suspect the bounce buffers that the copies pass through.",
        .fix = "Drain the node. Look for AER, DMAR and swiotlb messages in dmesg, and reseat the "
               "GPU if it is the only one.",
        .keywords = {"700", "719"},
@@ -31,14 +33,16 @@ std::vector<Entry> catalogue() {
       {.code = "copy-hangs",
        .scope = Scope::node,
        .title = "Peer copies hang.",
-       .cause = "Traffic between the GPUs gets no answer. NCCL then hangs without an error.",
+       .cause = "A copy from one GPU to another never completes. In a job, NCCL then hangs without "
+                "an error.",
        .fix = "Drain the node and reboot it. If it stays, have the vendor test it; on PCIe, first "
               "run probehost as root, which can see ACS.",
        .keywords = {"nccl-timeout"}},
       {.code = "copy-fails",
        .scope = Scope::node,
        .title = "Peer copies fail with an error.",
-       .cause = "The GPUs work alone and CUDA offers peer access, but using it gives an error.",
+       .cause = "Each GPU works on its own, and CUDA reports that the GPUs can access each other's "
+                "memory. Using that access gives an error.",
        .fix = "Read the Xids with:\n  sudo dmesg | grep NVRM\nDrain the node and reboot it. If it "
               "stays, have the vendor test it.",
        .keywords = {"217", "220", "226", "700", "719"},
@@ -46,21 +50,21 @@ std::vector<Entry> catalogue() {
       {.code = "unsteady",
        .scope = Scope::node,
        .title = "A peer copy failed beside others, then passed alone.",
-       .cause = "The fault comes and goes, or needs load.",
+       .cause = "The fault is intermittent, or appears only when several copies run at once.",
        .fix = "Run this probe a few more times, and read the Xids with:\n  sudo dmesg | grep NVRM"},
       {.code = "iommu",
        .scope = Scope::node,
        .title = "The IOMMU breaks PCIe peer copies.",
-       .cause = "It translates the GPUs' addresses, which CUDA does not support for peer traffic "
-                "on bare metal.",
+       .cause = "The IOMMU is translating the GPUs' addresses. On bare metal, CUDA does not "
+                "support that for traffic between GPUs.",
        .fix =
            "Boot with iommu=pt, or switch the IOMMU (VT-d, AMD-Vi) off in the firmware." + stopgap,
        .keywords = {"nccl-timeout"}},
       {.code = "acs",
        .scope = Scope::node,
        .title = "ACS breaks PCIe peer copies.",
-       .cause = "Access Control Services on a bridge send peer traffic to the root complex, where "
-                "it is lost.",
+       .cause = "Access Control Services (ACS) on a PCIe bridge redirect traffic between GPUs to "
+                "the CPU's PCIe root complex, where it is lost.",
        .fix = "Switch ACS off in the firmware, or on each bridge named:\n  sudo setpci -s BRIDGE "
               "ECAP_ACS+0x6.w=0000\nThat weakens the isolation of virtual machines." +
               stopgap,
@@ -74,16 +78,16 @@ std::vector<Entry> catalogue() {
       {.code = "encrypted-nvlink",
        .scope = Scope::node,
        .title = "Plain peer access over encrypted NVLink fails, so the fault is below NCCL.",
-       .cause = "Each GPU works alone, and the topology looks right. No cause is confirmed: "
-                "NVLink's keys may never have been made, the firmware may be too old, or the "
-                "host's fabric partition may be wrong.",
+       .cause = "Each GPU works on its own, and the topology looks right. The cause is not "
+                "confirmed. NVLink's encryption keys may never have been set up, the firmware may "
+                "be too old, or the host's fabric partition may be wrong.",
        .fix = encrypted_nvlink_fix(true),
        .keywords = {"700"}},
       {.code = "nvlink-down",
        .scope = Scope::node,
        .title = "A GPU has fewer active NVLinks than its siblings.",
-       .cause = "A link failed to train or went down. It slows every collective, and NCCL before "
-                "2.12 could give wrong results over it.",
+       .cause = "A link failed to come up, or went down later. A missing link slows every "
+                "collective, and can make NCCL versions before 2.12 give wrong results.",
        .fix = "Look at the links:\n  nvidia-smi nvlink -s\nDrain the node and reboot it; if the "
               "link stays down, the board needs repair.",
        .keywords = {"xid-74", "nvswitch", "220"},
@@ -92,31 +96,33 @@ std::vector<Entry> catalogue() {
       {.code = "slow-link",
        .scope = Scope::node,
        .title = "Peer copies are much slower than between other GPUs that are linked the same way.",
-       .cause = "The link retries after errors, has trained at a lower speed or width, or the GPU "
-                "is throttled.",
+       .cause = "The link is resending data after errors, or it came up at a lower speed or width. "
+                "Or the GPU is throttled.",
        .fix = "Read the links' errors and the GPUs' state:\n  nvidia-smi nvlink -e\n  nvidia-smi "
               "-q -d PERFORMANCE\nReboot; if it stays, have the vendor test it.",
        .explains = {"below-floor", "nccl-allreduce.below-floor"}},
       {.code = "slow-host-link",
        .scope = Scope::node,
        .title = "A GPU's copies with the host are much slower than its siblings'.",
-       .cause = "Its PCIe link has trained at a lower speed or width, or its slot is narrower.",
+       .cause = "The GPU's PCIe link came up at a lower speed or width than those of the other "
+                "GPUs, or its slot has fewer lanes.",
        .fix = "While the GPU is busy, compare LnkSta with LnkCap:\n  sudo lspci -vv -s PCI\nReseat "
               "the GPU if they differ.",
        .explains = {"slow-link", "below-floor"}},
       {.code = "pcie-degraded",
        .scope = Scope::node,
        .title = "A GPU's PCIe link runs below its best speed or width under load.",
-       .cause = "The link trained badly: a card, riser or retimer is loose or faulty. Or the "
-                "firmware limits the slot, or the board shares its lanes.",
+       .cause = "A loose or faulty card, riser or retimer made the link come up at a lower speed "
+                "or width. Or the firmware limits the slot, or the slot shares its lanes with "
+                "other devices on the board.",
        .fix = "While the GPU is busy, compare LnkSta with LnkCap:\n  sudo lspci -vv -s PCI\nPower "
               "the node off and on; if it stays, reseat the GPU and check the slot's settings.",
        .explains = {"slow-host-link", "slow-link", "below-floor"}},
       {.code = "below-floor",
        .scope = Scope::node,
        .title = "Copies are slower than the profile's floor.",
-       .cause = "The node is slower than the source of the floor, or differs from the node that it "
-                "was measured on.",
+       .cause = "A floor is the lowest rate that the profile accepts. Either this node is too "
+                "slow, or it differs from the node on which the floor was measured.",
        .fix = "Compare with another node of the same kind. If all are alike, set the floor to suit "
               "them."},
   };

@@ -7,8 +7,9 @@ std::vector<Entry> catalogue() {
       {.code = "port-down",
        .scope = Scope::node,
        .title = "An RDMA port for jobs has no link.",
-       .cause = "Its cable or module is loose or broken, or the port at the switch is off. NCCL "
-                "leaves such a port out without a word, so jobs slow down or fail to connect.",
+       .cause =
+           "The port's cable or transceiver is loose or broken, or the port at the switch is off. "
+           "NCCL skips such a port without a warning, so jobs slow down or fail to connect.",
        .fix =
            "Drain the node. Reseat the cable at both ends, then try another cable and another port "
            "of the switch. If many nodes have lost the same port, look at their switch.\nIf the "
@@ -24,9 +25,9 @@ std::vector<Entry> catalogue() {
       {.code = "no-subnet-manager",
        .scope = Scope::environment,
        .title = "An InfiniBand link is up, but no subnet manager has set it up.",
-       .cause = "If all ports are so, the fabric's subnet manager is not running, which is no "
-                "fault of this node. If the others are active, the manager does not reach this "
-                "port, or has refused it.",
+       .cause = "If all ports are in this state, the fabric's subnet manager is not running, and "
+                "this node is not at fault. If the other ports are active, the subnet manager "
+                "cannot reach this port or has refused it.",
        .fix = "Run sminfo on any node, and start opensm or the switch's own manager if none "
               "answers. If only this port waits, check which switch its cable goes to, and read "
               "the manager's log.",
@@ -35,8 +36,8 @@ std::vector<Entry> catalogue() {
       {.code = "port-slow",
        .scope = Scope::node,
        .title = "An RDMA link runs below its rate.",
-       .cause = "It has trained with fewer lanes or at a lower speed, as after a fault of the "
-                "cable. An all-reduce goes at the pace of its slowest link.",
+       .cause = "The link came up with fewer lanes or at a lower speed, which can happen after a "
+                "cable fault. An all-reduce runs at the pace of its slowest link.",
        .fix = "Drain the node. Reseat or replace the cable, and check the speed of the port at the "
               "switch. This shows what was negotiated:\n  mlxlink -d ADAPTER",
        .explains = {"nccl-allreduce.slow-adapter", "nccl-allreduce.bad-node",
@@ -54,8 +55,8 @@ std::vector<Entry> catalogue() {
       {.code = "link-errors",
        .scope = Scope::node,
        .title = "An RDMA link is damaging packets.",
-       .cause = "Its cable or module is dirty, bent or failing. Packets are sent again, which "
-                "slows jobs, and can end them.",
+       .cause = "The link's cable or transceiver is dirty, bent or failing. Damaged packets must "
+                "be sent again, which slows jobs and can make them fail.",
        .fix = "Drain the node. Clean or replace the cable, and read the error rate with:\n  "
               "mlxlink -d ADAPTER --show_counters",
        .explains = {"nccl-allreduce.bad-adapter", "nccl-allreduce.slow-adapter",
@@ -63,8 +64,9 @@ std::vector<Entry> catalogue() {
       {.code = "link-flaps",
        .scope = Scope::node,
        .title = "An RDMA link keeps going down.",
-       .cause = "Its cable or module is failing or too hot. A switch that restarts also raises the "
-                "count, but on all of its nodes.",
+       .cause = "The link's cable or transceiver is failing or too hot. A restart of the switch "
+                "also raises the count of link failures, but it does so on every node connected to "
+                "that switch.",
        .fix = "Compare the count with other nodes on that switch. If it is only this one, drain "
               "the node and replace the cable. perfquery -R clears the count after the repair.",
        .explains = {"nccl-allreduce.bad-adapter", "nccl-allreduce.slow-adapter",
@@ -72,15 +74,17 @@ std::vector<Entry> catalogue() {
       {.code = "nccl-adapter-list",
        .scope = Scope::environment,
        .title = "NCCL_IB_HCA does not choose the ports that it seems meant to.",
-       .cause = "Adapters have other names on other nodes. Without a leading =, each name is a "
-                "prefix, so mlx5_1 also matches mlx5_10. Spaces count as part of a name.",
+       .cause =
+           "Adapter names can differ from node to node. Unless the list starts with =, NCCL treats "
+           "each name as a prefix, so mlx5_1 also matches mlx5_10. Spaces count as part of a name.",
        .fix =
            "Unset NCCL_IB_HCA, or list the ports for jobs after an =, with commas and no spaces."},
       {.code = "gid-missing",
        .scope = Scope::environment,
        .title = "NCCL_IB_GID_INDEX names an empty entry of a RoCE port.",
-       .cause = "The entries differ between nodes, and in a container they are seldom those of the "
-                "host. NCCL fails in ibv_modify_qp.",
+       .cause = "The variable selects an entry in the port's table of addresses (GIDs). That table "
+                "differs between nodes, and a container's table seldom matches the host's. With an "
+                "empty entry, NCCL fails in ibv_modify_qp.",
        .fix = "Unset NCCL_IB_GID_INDEX. From 2.21 on, NCCL finds the entry by itself."},
       {.code = "gid-unroutable",
        .scope = Scope::environment,
@@ -91,15 +95,16 @@ std::vector<Entry> catalogue() {
       {.code = "no-address",
        .scope = Scope::node,
        .title = "A RoCE port has no IP address, though the others have.",
-       .cause =
-           "NCCL then falls back on its link-local address, which reaches no node beyond a router.",
+       .cause = "Without an IP address, NCCL falls back on the port's link-local address, which "
+                "cannot reach nodes on the other side of a router.",
        .fix = "Give its interface an address, as on the other ports. In a pod, check the network "
               "attachment for that port."},
       {.code = "memlock-limit",
        .scope = Scope::environment,
        .title = "This process may not lock the memory that RDMA needs.",
-       .cause = "Jobs across nodes then fail in ibv_reg_mr. limits.conf does not reach what a "
-                "daemon or launcher starts.",
+       .cause =
+           "The limit on locked memory is too low, so jobs across nodes fail in ibv_reg_mr. "
+           "Settings in limits.conf do not apply to processes that a daemon or a launcher starts.",
        .fix = "Lift the limit on locked memory for jobs: LimitMEMLOCK=infinity in the launcher's "
               "service, or Docker's --ulimit=memlock=-1. Under Slurm, also set "
               "PropagateResourceLimitsExcept=MEMLOCK.",
@@ -107,9 +112,9 @@ std::vector<Entry> catalogue() {
       {.code = "loopback-fails",
        .scope = Scope::node,
        .title = "RDMA from a port to itself fails.",
-       .cause = "If an adapter like it passes, this adapter or its firmware is at fault. Otherwise "
-                "the RDMA libraries may not suit the driver, or the port's address or partition "
-                "key is wrong.",
+       .cause = "If a similar adapter passes the same test, this adapter or its firmware is at "
+                "fault. Otherwise, the RDMA libraries may be incompatible with the driver, or the "
+                "port's address or partition key is wrong.",
        .fix = "Run ibv_rc_pingpong on that adapter, here and on the host, and read the driver's "
               "lines in dmesg. If only this adapter fails, drain the node and power-cycle it. "
               "Replace the adapter if that does not help.",
@@ -126,15 +131,16 @@ std::vector<Entry> catalogue() {
       {.code = "gpudirect-missing",
        .scope = Scope::node,
        .title = "GPU memory cannot be registered for RDMA.",
-       .cause = "That takes either dma-buf, which needs the open GPU driver and a recent kernel "
-                "and libibverbs, or the module nvidia-peermem. Without both, NCCL copies through "
-                "host memory, which is slower.",
+       .cause = "Registering GPU memory needs either dma-buf or the kernel module nvidia-peermem. "
+                "dma-buf needs the open GPU driver, a recent kernel and a recent libibverbs. If "
+                "neither is available, NCCL copies through host memory, which is slower.",
        .fix = "Use the open GPU driver, or run on the host:\n  modprobe nvidia-peermem"},
       {.code = "gpudirect-broken",
        .scope = Scope::node,
        .title = "RDMA into GPU memory fails, though it works into host memory.",
-       .cause = "ACS or the IOMMU sends traffic between the adapter and the GPU up to the CPU, "
-                "where it is refused. Or the PCIe switch between them is faulty.",
+       .cause = "PCIe Access Control Services (ACS) or the IOMMU redirect traffic between the "
+                "adapter and the GPU to the CPU, where it is refused. Or the PCIe switch between "
+                "them is faulty.",
        .fix = "Drain the node. Turn ACS off in the firmware, and boot with iommu=pt. A virtual "
               "machine needs ACS, with ATS on the adapter.\nUntil then, NCCL_NET_GDR_LEVEL=LOC "
               "lets jobs run, more slowly.",
@@ -143,8 +149,8 @@ std::vector<Entry> catalogue() {
       {.code = "gpudirect-slow",
        .scope = Scope::node,
        .title = "RDMA into GPU memory is less than half as fast as into host memory.",
-       .cause = "ACS sends traffic between the adapter and the GPU up to the CPU and back, or the "
-                "GPU's PCIe link is slow.",
+       .cause = "PCIe Access Control Services (ACS) send traffic between the adapter and the GPU "
+                "on a detour through the CPU, or the GPU's PCIe link is slow.",
        .fix = "Turn ACS off in the firmware. This shows it:\n  sudo lspci -vvv | grep "
               "ACSCtl\nCheck the GPU's link with the p2p-memcpy probe."},
   };

@@ -30,9 +30,9 @@ std::vector<Entry> with_environment_entries(std::vector<Entry> entries) {
       {.code = "driver-crash",
        .scope = Scope::node,
        .title = "The driver crashes the process that calls it.",
-       .cause =
-           "A call into the driver's library ended the process. It did so again without the user's "
-           "CUDA variables and preloaded libraries, unless the evidence says otherwise.",
+       .cause = "The process crashed during a call into the driver's library. Unless the evidence "
+                "says otherwise, it crashed again when probehost repeated the test without the "
+                "user's CUDA variables and preloaded libraries.",
        .fix = "Read the Xids with:\n  sudo dmesg | grep NVRM\nDrain the node and reboot it. If it "
               "stays, reinstall the driver, and send this report and nvidia-bug-report.sh to the "
               "vendor.",
