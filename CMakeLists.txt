@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(probehost VERSION 0.1.0 LANGUAGES C CXX)
+project(probehost VERSION 0.2.0 LANGUAGES C CXX)
 
 # A plugin project that fetches this one gets only the SDK, which needs neither CUDA nor GCC 14.
 include(CMakeDependentOption)

@@ -107,7 +107,7 @@ class NodeDiff {
 
   void value(const char* kind, const std::string& name, const std::string& before,
              const std::string& after) {
-    if (before == after || (!is_known(before) && !is_known(after))) return;
+    if (before == after && !before.starts_with('<')) return;
     if (is_known(before) && is_known(after)) return add(kind, name, before, after);
     const std::string unknown(unknown_value);
     m_diff.unknown.push_back({.host = m_host,
@@ -244,7 +244,7 @@ class NodeDiff {
       const Series& series = m_after.series[index];
       const auto old_rate = before.find(series.name + series.unit);
       if (old_rate == before.end() || is_small_message(series, rate, new_peaks[series.family]) ||
-          std::abs((rate / old_rate->second) - 1) <= noise)
+          std::abs((rate / old_rate->second) - 1) <= std::max(noise, series.noise))
         continue;
       add("rate", series.name, std::format("{:.4g} {}", old_rate->second, series.unit),
           std::format("{:.4g} {}", rate, series.unit),
@@ -270,11 +270,14 @@ Nodes nodes_by_name(const Digests& digests) {
 }  // namespace
 
 Diff compare(const Digests& before, const Digests& after, double noise, bool as_one_node) {
+  Diff diff;
   Nodes old_nodes = nodes_by_name(before);
   const Nodes new_nodes = nodes_by_name(after);
-  if (as_one_node && old_nodes.size() == 1 && new_nodes.size() == 1)
-    old_nodes = Nodes{{new_nodes.begin()->first, old_nodes.begin()->second}};
-  Diff diff;
+  if (as_one_node && old_nodes.size() == 1 && new_nodes.size() == 1) {
+    const auto [old_name, state] = *old_nodes.begin();
+    if (old_name != new_nodes.begin()->first) diff.old_host = old_name;
+    old_nodes = Nodes{{new_nodes.begin()->first, state}};
+  }
   for (const auto& host : keys_of(old_nodes, new_nodes)) {
     ++diff.nodes;
     if (old_nodes.contains(host) && new_nodes.contains(host)) {

@@ -19,6 +19,8 @@ struct Change {
 
 struct Diff {
   std::size_t nodes = 0;
+  /// Set if two single reports are of different hosts.
+  std::string old_host;
   std::vector<Change> changes;
   /// What only one side records. It is no difference.
   std::vector<Change> unknown;

@@ -40,7 +40,18 @@ std::vector<Section> sections_of(const std::map<std::string, std::vector<Row>>& 
 
 Document document_of(const Diff& diff) {
   std::map<std::string, std::vector<Row>> changed;
-  for (const auto& change : diff.changes) changed[change.host].push_back(row_of(change));
+  // One slow part shows in dozens of rates.
+  constexpr std::size_t most_rates = 12;
+  std::map<std::string, std::size_t> rates;
+  for (const auto& change : diff.changes) {
+    if (change.kind != "rate" || ++rates[change.host] <= most_rates)
+      changed[change.host].push_back(row_of(change));
+  }
+  for (const auto& [name, count] : rates) {
+    if (count > most_rates)
+      changed[name].emplace_back(
+          "rate", std::format("{} more, which --format json lists", count - most_rates));
+  }
   std::map<std::string, std::map<std::string, Strings>> names;
   for (const auto& gap : diff.unknown)
     names[gap.host][gap.before == unknown_value ? "in old" : "in new"].push_back(gap.name);
@@ -56,6 +67,8 @@ Document document_of(const Diff& diff) {
       .sections = sections_of(changed, "")};
   std::ranges::move(sections_of(unknown, "Not compared, since it is unknown: "),
                     std::back_inserter(document.sections));
+  if (!diff.old_host.empty())
+    document.lead.push_back(std::format("The old report is of another host, {}.", diff.old_host));
   return document;
 }
 
@@ -63,6 +76,7 @@ std::string render_json(const Diff& diff) {
   return dump(Json{{"diff_schema", 1},
                    {"differs", !diff.changes.empty()},
                    {"nodes", diff.nodes},
+                   {"old_host", diff.old_host},
                    {"changes", diff.changes},
                    {"unknown", diff.unknown}},
               2) +

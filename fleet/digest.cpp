@@ -29,20 +29,26 @@ std::string group_of(const ProbeResult& probe, const Metric& metric,
   return group;
 }
 
+double noise_of(const ProbeResult& probe, const Metric& metric) {
+  const auto fact = probe.facts.find(metric.name + ".noise");
+  const auto* percent =
+      fact == probe.facts.end() ? nullptr : std::get_if<std::int64_t>(&fact->second);
+  return percent != nullptr ? static_cast<double>(*percent) / 100 : 0;
+}
+
 /// Numbers the series of all reports. Any thread may use it.
 class SeriesIndex {
  public:
   std::vector<Rate> rates_of(const ProbeResult& probe, const std::string& node_kind,
                              const std::vector<Part>& parts) {
     std::vector<Rate> rates;
-    for (const auto& [name, value] : probe.facts) {
-      if (name.ends_with(".noisy_rates") && value == Value(true)) return rates;
-    }
     std::string key;
     const std::scoped_lock lock(m_mutex);
     for (const auto& metric : probe.metrics) {
       // Zero stands for a failure, which has its own finding.
       if (!metric_unit(metric.unit).more_is_better || metric.value <= 0) continue;
+      const double noise = noise_of(probe, metric);
+      if (noise >= 1) continue;
       key.assign(node_kind).append(metric.unit);
       const auto name_start = key.size();
       key.append(probe.id).append(" ").append(metric.name);
@@ -58,6 +64,7 @@ class SeriesIndex {
                             .unit = metric.unit,
                             .has_size = metric.labels.contains("bytes")});
       }
+      m_series[entry->second].noise = std::max(m_series[entry->second].noise, noise);
       rates.push_back({.series = entry->second, .value = static_cast<float>(metric.value)});
     }
     rates.shrink_to_fit();

@@ -15,6 +15,7 @@ struct Series {
   std::string group;   // the name without the labels that name a part
   std::string unit;
   bool has_size = false;  // it is for messages of one size
+  double noise = 0;       // the share by which its probe says that it varies
 };
 
 /// A part, of which only what is its own is kept for each node.

@@ -1,6 +1,7 @@
 #include "fleet.hpp"
 
 #include <algorithm>
+#include <chrono>
 #include <format>
 #include <ranges>
 #include <set>
@@ -109,6 +110,34 @@ Strings untested_on(const Report& report) {
   return untested;
 }
 
+/// A waiver may have expired since the run that used it.
+void end_expired_waivers(Report& report, const FleetClock& clock) {
+  const std::string today =
+      std::format("{:%F}", std::chrono::sys_seconds(std::chrono::seconds(clock.now)));
+  for (auto& waiver : report.waivers) waiver.expired = waiver.expired || waiver.until < today;
+  bool any = false;
+  for (auto& probe : report.probes) {
+    for (auto& finding : probe.findings) {
+      if (!finding.waived || finding.waived->until >= today) continue;
+      any = true;
+      finding.severity = finding.waived->severity;
+      finding.waived.reset();
+      if (probe.status == Status::fail ||
+          (finding.severity == Severity::warn && probe.status == Status::error))
+        continue;
+      probe.status = finding.severity == Severity::fail ? Status::fail : Status::warn;
+      probe.reason = finding.summary;
+    }
+  }
+  if (!any) return;
+  const Report before = report;
+  unlink_causes(report);
+  conclude(report, {});
+  if (verdict_rank(report.verdict) >= verdict_rank(before.verdict)) return;
+  report.verdict = before.verdict;
+  report.summary = before.summary;
+}
+
 void add_rows(const Nodes& nodes, Fleet& fleet) {
   std::map<std::string, std::size_t> columns;
   for (const auto& [host, state] : nodes) {
@@ -155,6 +184,7 @@ Fleet summarise(const Digests& digests, const Strings& expected, const FleetCloc
     }
   }
   Nodes nodes = nodes_of(digests, clock);
+  for (auto& state : std::views::values(nodes)) end_expired_waivers(state.report, clock);
   std::set<std::string> excluded = take_accused(nodes, digests);
   fleet.nodes = nodes.size();
   fleet.groups = groups_of(nodes);
@@ -171,6 +201,11 @@ Fleet summarise(const Digests& digests, const Strings& expected, const FleetCloc
     for (const auto& probe : untested_probes(state.report)) fleet.untested[probe].push_back(host);
   }
   excluded.insert(fleet.node_faults.begin(), fleet.node_faults.end());
+  // The list is pasted into commands, and a node without a name is called after its file.
+  std::erase_if(excluded, [](std::string name) {
+    std::ranges::replace(name, '.', '-');
+    return !is_identifier(name);
+  });
   fleet.exclude.assign(excluded.begin(), excluded.end());
   std::ranges::sort(fleet.superseded);
   fleet.missing = missing_from(nodes, expected);

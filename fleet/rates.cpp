@@ -42,8 +42,9 @@ std::vector<Outlier> outliers_of(const Nodes& nodes, const std::vector<Series>& 
   std::vector<Outlier> outliers;
   for (const auto& [host, state] : nodes) {
     std::vector<Rate> slow;
-    std::ranges::copy_if(state.rates, std::back_inserter(slow),
-                         [&](Rate rate) { return share(rate) < bound; });
+    std::ranges::copy_if(state.rates, std::back_inserter(slow), [&](Rate rate) {
+      return share(rate) < std::min(bound, 1 - series[rate.series].noise);
+    });
     if (slow.empty()) continue;
     std::ranges::stable_sort(slow, {}, share);
     Outlier& outlier = outliers.emplace_back(Outlier{.host = host, .count = slow.size()});

@@ -202,10 +202,13 @@ std::map<std::string, Strings> oddities_of(const Fleet& fleet) {
 }
 
 Document document_of(const Fleet& fleet) {
-  return {.heading = std::format("Reports of {}: {}", count_of(fleet.nodes, "node"),
-                                 name_of(fleet.verdict)),
-          .lead = lead_of(fleet),
-          .sections = sections_of(fleet)};
+  return {
+      .heading =
+          std::format("Reports of {}: {}", count_of(fleet.nodes, "node"), name_of(fleet.verdict)),
+      .lead = lead_of(fleet),
+      .sections = sections_of(fleet),
+      .last_line =
+          fleet.exclude.empty() ? "" : "To exclude from jobs: " + compress_hosts(fleet.exclude)};
 }
 
 std::string render_fleet(const Fleet& fleet, std::string_view format, Terminal terminal) {

@@ -19,6 +19,12 @@ std::string as_text(const Document& document, Terminal terminal) {
     for (const auto& [name, text] : section.rows)
       page.cell("  ").cell(name + "  ", Style::dim, width).rest(text);
   }
+  // The answer must be on a terminal's last screen too.
+  if (terminal.rows > 0 && page.rows() >= terminal.rows) {
+    page.blank().rest(document.heading, Style::bold);
+    if (!document.lead.empty()) page.rest(join(document.lead, " "));
+    if (!document.last_line.empty()) page.rest(document.last_line);
+  }
   return page.text();
 }
 

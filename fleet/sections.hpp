@@ -16,6 +16,8 @@ struct Document {
   std::string heading;
   Strings lead{};  // sentences
   std::vector<Section> sections{};
+  /// For the end of a text that does not fit on the terminal.
+  std::string last_line{};
 };
 
 std::string as_text(const Document& document, Terminal terminal);

@@ -8,13 +8,9 @@ endforeach()
 # nvcc finds its parts from its own place, so it must not be run through a link.
 file(REAL_PATH ${CUDAToolkit_NVCC_EXECUTABLE} nvcc)
 set(fatbin ${CMAKE_CURRENT_BINARY_DIR}/kernels.fatbin)
-add_custom_command(
-  OUTPUT ${fatbin}
-  COMMAND ${nvcc} -fatbin -std=c++17 -ccbin ${CMAKE_CXX_COMPILER} ${targets}
-          -Wno-deprecated-gpu-targets --Werror=all-warnings -I${CMAKE_CURRENT_SOURCE_DIR}/include
-          ${CMAKE_CURRENT_SOURCE_DIR}/kernels.cu -o ${fatbin}
-  DEPENDS kernels.cu include/probehost/gpu/pattern.hpp
-  VERBATIM)
+include(../sdk/cmake/Plugins.cmake)
+_probehost_fatbin(${fatbin} ${nvcc} ${CMAKE_CURRENT_SOURCE_DIR}/kernels.cu -std=c++17 ${targets}
+                  --Werror=all-warnings -I${CMAKE_CURRENT_SOURCE_DIR}/include)
 
 add_library(probehost_kernels STATIC image.cpp ${fatbin})
 target_include_directories(probehost_kernels PUBLIC include)

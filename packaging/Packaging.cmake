@@ -1,8 +1,9 @@
 # What an install holds besides the programs, and the packages that `./dev package` makes.
 install(FILES packaging/probehost.1 packaging/probehost-sim.1 DESTINATION share/man/man1)
 install(FILES packaging/probehost.bash DESTINATION share/bash-completion/completions RENAME probehost)
-install(FILES LICENSE NOTICE README.md DESTINATION share/doc/probehost)
+install(FILES LICENSE NOTICE README.md CHANGELOG.md DESTINATION share/doc/probehost)
 install(DIRECTORY docs examples DESTINATION share/doc/probehost)
+install(DIRECTORY tests/triage/jobs/ddp-stalls DESTINATION share/doc/probehost/examples)
 install(DIRECTORY deploy DESTINATION ${PROBEHOST_DATA_DIR} PATTERN *.sh
         PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
 

@@ -118,7 +118,7 @@ set_tests_properties("the demo shows a healthy node and a broken one" PROPERTIES
                      ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${PROJECT_BINARY_DIR}/bin)
 
 add_test_program(probehost-bench bench/burn.cpp bench/endurance.cpp bench/gpu.cpp bench/inputs.cpp bench/main.cpp bench/measure.cpp
-                 bench/network.cpp bench/scaling.cpp bench/triage.cpp)
+                 bench/exec.cpp bench/network.cpp bench/scaling.cpp bench/triage.cpp)
 target_link_libraries(probehost-bench PRIVATE probehost_lab)
 add_executable(probehost-bare-context bench/bare_context.cpp)
 probehost_self_contained(probehost-bare-context)

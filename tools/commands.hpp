@@ -10,5 +10,6 @@ int explain_command(const Options& options);
 int new_plugin_command(const Options& options);
 int fleet_command(const Options& options);
 int diff_command(const Options& options);
+int exec_command(const Options& options, char* const* argv);
 
 }  // namespace host

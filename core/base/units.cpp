@@ -30,7 +30,8 @@ constexpr auto size_units = std::to_array<Unit>({{.spellings = "TiB ti t", .fact
                                                  {.spellings = "kb", .factor = 1'000}});
 
 constexpr auto duration_units =
-    std::to_array<Unit>({{.spellings = "h hr hour hours", .factor = 3'600'000},
+    std::to_array<Unit>({{.spellings = "d day days", .factor = 86'400'000},
+                         {.spellings = "h hr hour hours", .factor = 3'600'000},
                          {.spellings = "m min mins minute minutes", .factor = 60'000},
                          {.spellings = "s sec secs second seconds", .factor = 1'000},
                          {.spellings = "ms msec millisecond milliseconds", .factor = 1}});

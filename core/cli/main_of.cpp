@@ -30,9 +30,10 @@ void prepare_process() {
 int main_of(int argc, char** argv, int (*dispatch)(const Options&, char* const* argv)) {
   if (argc == 2 && argv[1] == keeper_argument) return keeper_main();
   try {
-    prepare_process();
     const auto options = parse_options(argc, argv);
     if (!options) return options.error();
+    // A job inherits all that its caller has set.
+    if (options->command != Command::exec) prepare_process();
     start_log(options->verbose);
     const int status = dispatch(*options, argv);
     flush_log(now() + 100);

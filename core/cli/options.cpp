@@ -26,7 +26,7 @@ void add_flags(CLI::App& app, Options& options) {
   }
 
   app.option_defaults()->take_last();
-  app.add_option("--profile", options.profile, "The profile to run (default: default)")
+  app.add_option("--profile", options.profile, "The profile to use (default: default)")
       ->type_name("NAME|FILE");
   add_repeated(app, "--plugin", options.plugins, "FILE.so",
                "Run this plugin and what it needs; with --profile, add it to that");
@@ -67,9 +67,11 @@ void add_flags(CLI::App& app, Options& options) {
 
 void add_commands(CLI::App& app, Options& options) {
   const auto add = [&](Command command, const std::string& name, const std::string& help) {
-    return app.add_subcommand(name, help)->fallthrough()->callback([&options, command] {
-      options.command = command;
-    });
+    const bool gives_verdict = command == Command::triage || command == Command::report;
+    return app.add_subcommand(name, help)
+        ->fallthrough()
+        ->footer(gives_verdict ? app.get_footer() : "")
+        ->callback([&options, command] { options.command = command; });
   };
   add(Command::list, "list", "Show plugins and profiles, or one plugin's parameters")
       ->add_option("PLUGIN", options.subject, "A plugin's name or file");
@@ -85,6 +87,12 @@ void add_commands(CLI::App& app, Options& options) {
       ->required()
       ->take_all();
   triage->add_flag("--no-run", options.no_run, "Only read the job's files");
+  auto* exec = add(Command::exec, "exec", "Run a job, and triage it if it fails");
+  exec->usage("probehost exec [OPTIONS] -- COMMAND...")
+      ->footer("The exit status is the job's. The answer goes to stderr.");
+  exec->add_option("--before", options.before,
+                   "Run this profile first, and start the job unless it fails")
+      ->type_name("PROFILE");
   auto* report = add(Command::report, "report", "Render a saved report, or several as a fleet");
   report->add_option("FILE", options.files, "JSON reports, or folders of them")
       ->required()
@@ -125,14 +133,17 @@ std::optional<Uses> uses_of(const std::string& command) {
   const std::map<std::string, Uses> all{
       {"list", {.flags = {"--profile", "--plugin-dir"}, .formats = {"text", "json"}}},
       {"check",
-       {.flags = {"--plugin", "--only", "--disable", "--set", "--plugin-dir", "--gpus", "--timeout",
-                  "--strict-ownership"},
+       {.flags = {"--profile", "--plugin", "--only", "--disable", "--set", "--plugin-dir", "--gpus",
+                  "--timeout", "--strict-ownership"},
         .formats = {"text", "json"}}},
       {"explain",
        {.flags = {"--profile", "--plugin-dir"}, .formats = {"text", "json", "markdown"}}},
       {"triage",
        {.flags = {"--profile", "--disable", "--set", "--plugin-dir", "--gpus", "--output",
                   "--redact", "--timeout", "--lock-wait", "--strict-ownership", "--verbose"}}},
+      {"exec",
+       {.flags = {"--profile", "--disable", "--set", "--plugin-dir", "--gpus", "--output",
+                  "--redact", "--timeout", "--lock-wait"}}},
       {"report", {.flags = {"--output", "--redact", "--verbose"}}},
       {"diff", {.flags = {"--output"}, .formats = {"text", "json", "markdown"}}},
       {"new-plugin", {.formats = {"text"}}}};
@@ -199,13 +210,21 @@ std::expected<Options, int> parse_options(int argc, const char* const* argv) {
   app.set_version_flag("--version", "probehost " PROBEHOST_VERSION);
   app.footer("Exit status: 0 pass or warn, 1 fail, 2 bad usage or profile, 3 inconclusive.");
   app.allow_extras();
+  app.get_formatter()->right_column_width(49);
   add_flags(app, options);
   add_commands(app, options);
 
+  // What follows "exec ... --" is the job's, whatever it looks like.
+  const Strings words(argv, argv + argc);
+  const auto dashes = std::ranges::find(std::ranges::find(words, "exec"), words.end(), "--");
+  if (dashes != words.end()) options.job.assign(dashes + 1, words.end());
+
   std::string mistake;
   try {
-    app.parse(argc, argv);
-    if (const Strings extra = app.remaining(true); !extra.empty()) {
+    app.parse(static_cast<int>(dashes - words.begin()), argv);
+    if (options.command == Command::exec && options.job.empty()) {
+      mistake = "exec takes the job's command after --, as in: probehost exec -- python train.py";
+    } else if (const Strings extra = app.remaining(true); !extra.empty()) {
       mistake = unexpected_argument(app, extra.front());
     } else {
       mistake = unserved_output(options, command_of(app));

@@ -10,12 +10,24 @@
 
 namespace host {
 
-enum class Command : std::uint8_t { run, list, check, explain, new_plugin, triage, report, diff };
+enum class Command : std::uint8_t {
+  run,
+  list,
+  check,
+  explain,
+  new_plugin,
+  triage,
+  report,
+  diff,
+  exec
+};
 
 struct Options {
   Command command = Command::run;
   std::string subject;  // of list, explain or new-plugin
   Strings files;        // of report, diff or triage
+  Strings job;          // the command of exec
+  std::string before;
   Strings expect;
   std::optional<std::string> max_age;
   std::optional<std::string> slow_below;

@@ -29,14 +29,16 @@ bool names(const std::string& written, const std::string& id, const std::optiona
              [&](const std::string& own) { return lower(own) == name; });
 }
 
+bool has_code(const Waiver& waiver, const Finding& finding) {
+  return glob_matches(waiver.code, finding.code) || glob_matches(waiver.code + ".*", finding.code);
+}
+
 /// An empty `id` stands for the whole node.
 const Waiver* waiver_for(const Report& report, const Finding& finding, const std::string& id,
                          bool expired) {
   const auto part = part_of(report, id);
   const auto found = std::ranges::find_if(report.waivers, [&](const Waiver& waiver) {
-    const bool has_code =
-        glob_matches(waiver.code, finding.code) || glob_matches(waiver.code + ".*", finding.code);
-    return waiver.expired == expired && has_code &&
+    return waiver.expired == expired && has_code(waiver, finding) &&
            (waiver.gpus.empty() || std::ranges::any_of(waiver.gpus, [&](const auto& name) {
               return names(name, id, part);
             }));
@@ -66,6 +68,10 @@ void apply(const Report& report, Finding& finding) {
       add(notes, std::format("its waiver expired after {}: {}", old->until, old->reason));
   }
   if (!covered) {
+    for (const auto& waiver : notes.empty() ? report.waivers : std::vector<Waiver>{}) {
+      if (!waiver.expired && has_code(waiver, finding))
+        add(notes, std::format("a waiver of this code is only for {}", join(waiver.gpus, ", ")));
+    }
     finding.evidence.insert(finding.evidence.end(), notes.begin(), notes.end());
     return;
   }

@@ -50,7 +50,8 @@ std::string read_key(const Node& node, Waiver& waiver) {
     if (const auto hosts = common::expand_hosts(text); !hosts) return hosts.error();
   } else if (node.key == "gpus") {
     waiver.gpus = gpus_in(text);
-    if (waiver.gpus.empty()) return "it names no GPU; leave it out to waive the finding on all";
+    if (waiver.gpus.empty() || text == "*" || lower(text) == "all")
+      return "it names no GPU; leave it out to waive the finding on all";
   } else if (node.key == "until") {
     waiver.until = date_in(text);
     if (waiver.until.empty()) return std::format("'{}' is no date such as 2027-02-01", text);

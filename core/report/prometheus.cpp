@@ -35,6 +35,8 @@ void add_metric(Exposition& all, const std::string& probe, const Metric& metric)
   // Prometheus wants base units, named in a suffix. A unit without one goes into a label.
   const MetricUnit unit = metric_unit(metric.unit);
   Labels labels{{"probe", probe}, {"unit", unit.base.empty() ? metric.unit : ""}};
+  // Names that differ only in their punctuation must stay apart.
+  if (as_name(metric.name) != metric.name) labels["metric"] = metric.name;
   for (const auto& [key, value] : metric.labels) {
     const std::string name = as_name(key);
     const bool taken = name.empty() || name.front() < 'a' ||

@@ -1,6 +1,7 @@
 #include "report/redact.hpp"
 
 #include <algorithm>
+#include <common/hostlist.hpp>
 #include <common/pattern.hpp>
 #include <format>
 #include <utility>
@@ -42,6 +43,7 @@ class Redactor {
       if (labels.contains("serial") && labels.at("serial").size() > 3)
         add("serial", std::format(R"((?<![\w<-]){}(?!\w))", literal(labels.at("serial"))));
     }
+    add("address", R"((?i)guid[ :=]{1,4}\K(0x)?[0-9a-f]{12,16}\b)");
     // MAC, InfiniBand and IPv6 addresses, then IPv4. PCI addresses identify nobody and are kept.
     add("address",
         R"((?i)(?<![\w])(([0-9a-f]{1,4}:){1,6}(:[0-9a-f]{1,4}){1,6}|([0-9a-f]{1,4}:){3,19}[0-9a-f]{1,4})(?![\w:]|\.\d))");
@@ -54,6 +56,14 @@ class Redactor {
     Strings hosts{report.host.name};
     for (const auto& [id, labels] : report.subjects) {
       if (labels.contains("host")) hosts.push_back(labels.at("host"));
+    }
+    for (const auto& waiver : report.waivers) {
+      for (const auto& name : waiver.gpus) {
+        if (name.size() > 3) add("serial", literal(name));
+      }
+      for (const auto& host : common::expand_hosts(waiver.hosts).value_or(Strings{})) {
+        if (waiver.reason.contains(host)) hosts.push_back(host);
+      }
     }
     for (const auto& host : hosts) {
       const std::string name = host.substr(0, host.find('.'));
@@ -145,8 +155,8 @@ Report redacted(Report report, const Strings& variables) {
     for (auto& [name, value] : probe.facts) {
       if (name.contains("serial")) value = "<serial>";
     }
-    for (auto& metric : probe.metrics) hide(metric.labels);
-    for (auto& series : probe.series) hide(series.labels);
+    for (auto& metric : probe.metrics) hide.all(metric.name, metric.labels);
+    for (auto& series : probe.series) hide.all(series.name, series.labels);
     for (auto& step : probe.steps) hide(step.name);
     hide(probe.left_out);
     for (auto& finding : probe.findings) {

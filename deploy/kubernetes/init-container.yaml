@@ -9,7 +9,7 @@ spec:
   initContainers:
     - name: probehost
       # Build it from the Containerfile, and put the name of your registry here.
-      image: registry.example/probehost:0.1.0
+      image: registry.example/probehost:0.2.0
       imagePullPolicy: IfNotPresent
       args: ["--profile", "quick", "--timeout", "2m", "--strict-ownership"]
       env:

@@ -12,7 +12,7 @@ spec:
       containers:
         - name: probehost
           # Build it from the Containerfile, and put the name of your registry here.
-          image: registry.example/probehost:0.1.0
+          image: registry.example/probehost:0.2.0
           imagePullPolicy: IfNotPresent
           args: ["--profile", "default", "--timeout", "5m", "--strict-ownership"]
           env:

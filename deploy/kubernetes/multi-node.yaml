@@ -20,7 +20,7 @@ spec:
       containers:
         - name: probehost
           # Build it from the Containerfile, on a base image with your jobs' NCCL and libibverbs.
-          image: registry.example/probehost:0.1.0
+          image: registry.example/probehost:0.2.0
           imagePullPolicy: IfNotPresent
           # Pods start further apart than the tasks of srun, so they wait longer for each other.
           args: ["--profile", "multi-node", "--set", "nccl-allreduce.params.join_timeout=10m", "--output", "%h.json", "--strict-ownership"]

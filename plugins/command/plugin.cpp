@@ -88,32 +88,34 @@ Plugin describe_plugin() {
       .name = "command",
       .version = PLUGIN_VERSION,
       .description = "Runs a site's own check, and judges by its exit status",
-      .params = {{.name = "argv",
-                  .type = Type::list,
-                  .help = "The program and its arguments. No shell is involved.",
-                  .required = true},
-                 {.name = "convention",
-                  .default_value = "exit",
-                  .help = "With exit, 0 passes and any other status fails. With nagios, 1 warns, 2 "
-                          "fails and any other is an error, and performance data become metrics.",
-                  .choices = {"exit", "nagios"}},
-                 {.name = "outcomes",
-                  .type = Type::list,
-                  .help = "Exit statuses that mean something else, such as 1=warn, 10-19=error, "
-                          "77=skip or other=pass.",
-                  .comma_separated = true},
-                 {.name = "scope",
-                  .default_value = "node",
-                  .help = "Whose fault a failure is. Only node drains the node.",
-                  .choices = {"node", "environment", "application"}},
-                 {.name = "code",
-                  .help = "A name that ends this check's finding codes, as disk does in "
-                          "command.failed.disk."},
-                 {.name = "message",
-                  .help = "What a failure or a warning means. Empty is the check's own message."},
-                 {.name = "fix",
-                  .type = Type::text,
-                  .help = "What to tell the user when the command fails."}},
+      .params =
+          {{.name = "argv",
+            .type = Type::list,
+            .help = "The program and its arguments. No shell is involved.",
+            .required = true},
+           {.name = "convention",
+            .default_value = "exit",
+            .help = "With exit, 0 passes and any other status fails. With nagios, 1 warns, 2 fails "
+                    "and any other is an error, and performance data become metrics.",
+            .choices = {"exit", "nagios"}},
+           {.name = "outcomes",
+            .type = Type::list,
+            .help =
+                "Exit statuses that mean something else, such as 1=warn, 10-19=error or 77=skip. "
+                "The status other stands for all that neither the convention nor this list names.",
+            .comma_separated = true},
+           {.name = "scope",
+            .default_value = "node",
+            .help = "Whose fault a failure is. Only node drains the node.",
+            .choices = {"node", "environment", "application"}},
+           {.name = "code",
+            .help = "A name that ends this check's finding codes, as disk does in "
+                    "command.failed.disk."},
+           {.name = "message",
+            .help = "What a failure or a warning means. Empty is the check's own message."},
+           {.name = "fix",
+            .type = Type::text,
+            .help = "What to tell the user when the command fails."}},
       .catalogue =
           {{.code = "failed",
             .scope = Scope::node,
@@ -128,10 +130,10 @@ Plugin describe_plugin() {
            {.code = "stalled",
             .scope = Scope::node,
             .title = "A site's check did not finish.",
-            .cause = "The command named in the profile was still running at its deadline, "
-                     "as it would be on a dead mount or device.",
-            .fix = "Run the command yourself to see what it waits for. If it is only "
-                   "slow, raise the probe's timeout."}},
+            .cause = "The command named in the profile was still running at its deadline, as it "
+                     "would be on a dead mount or device.",
+            .fix = "Run the command yourself to see what it waits for. If it is only slow, raise "
+                   "the probe's timeout."}},
       .run = command::run};
 }
 

@@ -118,7 +118,8 @@ KernelRecord read_kernel_record(const Probe& probe, const PciBus& bus, const Inv
     record.gpus.push_back(
         {.gpu = gpu, .presence = is_masked(gpu) ? Presence::hidden : Presence::present});
   }
-  if (probe.param("gpus").list().empty()) {
+  // A GPU that is gone after a job may have been any job's.
+  if (probe.param("gpus").list().empty() || !probe.param("ended_job").text().empty()) {
     extend(record.gpus, unlisted_on_bus(bus, inventory, log));
     extend(record.gpus, only_in_log(bus, inventory, record.events));
   }

@@ -16,7 +16,6 @@ constexpr std::uint64_t most_idle_memory = std::uint64_t{1} << 30U;
 
 /// From its control group, or else from the variables that it started with.
 std::string job_of(unsigned pid) {
-  if (in_container()) return {};
   const std::string group = text_after(node_text(cat("/proc/", pid, "/cgroup")), "/job_");
   if (!group.empty()) return group.substr(0, group.find('/'));
   const std::string variables = '\0' + read_file(on_node(cat("/proc/", pid, "/environ")));
@@ -85,7 +84,7 @@ std::vector<Finding> judge_leftovers(const std::vector<Held>& all, const std::st
                        .evidence = unknown,
                        .confidence = Confidence::likely,
                        .severity = severity});
-    if (holders.empty() && gpu.used_memory > most_idle_memory) {
+    if (holders.empty() && !gpu.numa_node && gpu.used_memory > most_idle_memory) {
       others.add(gpu, {.code = "memory-held",
                        .summary = "Memory is still in use on {}, where no process runs.",
                        .evidence = {cat(size_text(gpu.used_memory), " of ",

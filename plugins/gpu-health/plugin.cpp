@@ -72,6 +72,13 @@ void check_variables_and_bus(const Probe& probe, const PciBus& bus) {
   if (!taken.empty()) leave_untested(probe, "the GPUs that nouveau holds");
 }
 
+bool lacks_a_named_gpu(const Probe& probe, const Inventory& inventory) {
+  return std::ranges::any_of(probe.param("gpus").list(), [&](const std::string& name) {
+    return std::ranges::none_of(inventory.gpus,
+                                [&](const Gpu& gpu) { return names_gpu(name, gpu); });
+  });
+}
+
 /// Processes take a moment to die, and the driver to free their memory.
 void check_leftovers(const Probe& probe, std::vector<Gpu> gpus, const std::string& job) {
   const Millis patience = fit_limit(probe, probe.param("exit_timeout").integer(), 0, 5'000);
@@ -175,8 +182,12 @@ void run(const Probe& probe) {
   check_variables_and_bus(probe, bus);
   skip_if_attach_harms(probe);
   const Inventory inventory = survey(probe, "driver-stalled");
-  const std::vector<Gpu> gpus =
-      inventory.gpus.empty() ? inventory.gpus : named_gpus(probe, inventory.gpus, "NVML lists");
+  const std::string ended_job = probe.param("ended_job").text();
+  // Once a GPU is lost, the job's numbers no longer say which GPUs it had.
+  const bool has_lost_one = !ended_job.empty() && lacks_a_named_gpu(probe, inventory);
+  const std::vector<Gpu> gpus = inventory.gpus.empty() || has_lost_one
+                                    ? inventory.gpus
+                                    : named_gpus(probe, inventory.gpus, "NVML lists");
   probe.set_default_timeout((3 * init_timeout(probe)) + (2'000 * std::ssize(gpus)) +
                             probe.param("exit_timeout").integer());
   report(probe, judge_unreachable(gpus));
@@ -189,7 +200,6 @@ void run(const Probe& probe) {
 
   std::vector<Gpu> usable = gpus;
   std::erase_if(usable, is_masked);
-  const std::string ended_job = probe.param("ended_job").text();
   if (ended_job.empty()) report(probe, judge_holders(usable, owner_of));
 
   const std::vector<Health> all = read_health(probe, gpus);
@@ -203,6 +213,9 @@ void run(const Probe& probe) {
   note_masked_faults(probe, gpus, counted);
   note_missing_counters(probe, all);
   lab::publish_identities(probe, inventory);
+  if (has_lost_one)
+    throw std::runtime_error(
+        "the job had a GPU that NVML does not list, so what it left was not checked");
   if (!ended_job.empty()) check_leftovers(probe, usable, ended_job);
   throw_if_a_query_failed(all);
   if (all.empty()) throw Skip("no GPU answers this process");

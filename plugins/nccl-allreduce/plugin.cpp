@@ -146,7 +146,9 @@ void run(const Probe& probe) {
   publish_library(probe, first, seen);
   if (const auto conflict = judge_packages(first, seen)) probe.report(*conflict);
   if (const Cause fallback = judge_fallback(first)) report(probe, {*fallback});
-  if (job.layout == Layout::loopback) probe.set_fact("nccl.noisy_rates", true);
+  if (job.layout == Layout::loopback) {
+    for (const auto* fact : {"algbw.noise", "busbw.noise"}) probe.set_fact(fact, 100);
+  }
   const auto bus = finish(probe, job, first, seen);
   if (bus) judge_speed(probe, job, *bus);
 

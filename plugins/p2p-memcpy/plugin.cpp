@@ -55,6 +55,8 @@ void publish(const Probe& probe, const Observed& seen) {
   }
   if (seen.shared) leave_untested(probe, "slow links: a job shares them");
   if (host.empty()) return;
+  // A guest shares the host's memory with other guests. One H100 gave 42 to 51 GB/s in six runs.
+  if (seen.virtual_machine) probe.set_fact("host_bandwidth.noise", 25);
   probe.summary(
       cat("verified; host ", range_of(host), " GB/s",
           peer.empty() ? "" : cat("; ", peer.size(), " ordered pairs, ", range_of(peer), " GB/s")));

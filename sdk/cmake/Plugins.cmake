@@ -56,6 +56,25 @@ function(probehost_add_plugin name)
   endif()
 endfunction()
 
+# A GPU's code is the same for every CPU. So a cross build, for which nvcc lacks the headers, copies
+# it from the native build that PROBEHOST_FATBINS_FROM names.
+function(_probehost_fatbin fatbin nvcc source)
+  if(PROBEHOST_FATBINS_FROM)
+    file(RELATIVE_PATH name "${CMAKE_BINARY_DIR}" "${fatbin}")
+    set(native "${PROBEHOST_FATBINS_FROM}/${name}")
+    add_custom_command(OUTPUT "${fatbin}" COMMAND "${CMAKE_COMMAND}" -E copy "${native}" "${fatbin}"
+                       DEPENDS "${native}" VERBATIM)
+    return()
+  endif()
+  add_custom_command(
+    OUTPUT "${fatbin}"
+    COMMAND "${nvcc}" -fatbin -ccbin "${CMAKE_CXX_COMPILER}" -Wno-deprecated-gpu-targets ${ARGN}
+            -MD -MF "${fatbin}.d" "${source}" -o "${fatbin}"
+    DEPENDS "${source}"
+    DEPFILE "${fatbin}.d"
+    VERBATIM)
+endfunction()
+
 # probehost_add_kernels(TARGET FUNCTION FILE.cu [NVCC_FLAG...]) embeds a fatbin, and defines
 #   extern "C" const void* FUNCTION();
 # which returns it for cuModuleLoadData. Without flags it is built for all major architectures.
@@ -69,13 +88,7 @@ function(probehost_add_kernels target function file)
     set(flags -arch=all-major)
   endif()
   set(fatbin "${CMAKE_CURRENT_BINARY_DIR}/${function}.fatbin")
-  add_custom_command(
-    OUTPUT "${fatbin}"
-    COMMAND "${nvcc}" -fatbin -ccbin "${CMAKE_CXX_COMPILER}" -Wno-deprecated-gpu-targets ${flags}
-            -MD -MF "${fatbin}.d" "${source}" -o "${fatbin}"
-    DEPENDS "${source}"
-    DEPFILE "${fatbin}.d"
-    VERBATIM)
+  _probehost_fatbin("${fatbin}" "${nvcc}" "${source}" ${flags})
   configure_file("${CMAKE_CURRENT_FUNCTION_LIST_DIR}/fatbin.cpp.in" "${fatbin}.cpp" @ONLY)
   target_sources(${target} PRIVATE "${fatbin}.cpp")
   set_source_files_properties("${fatbin}.cpp" PROPERTIES OBJECT_DEPENDS "${fatbin}")

@@ -189,6 +189,8 @@ void read_usage(const Api& nvml, nvmlDevice_t device, Gpu& gpu) {
   if (gpu.mps_server) {
     add_processes(nvml, GPU_FN(nvmlDeviceGetMPSComputeRunningProcesses), device, gpu);
   }
+  // The kernel gives up the pages that it keeps there when a process asks for memory.
+  if (gpu.numa_node && gpu.processes.empty()) gpu.free_memory += gpu.used_memory;
 }
 
 Gpu read_gpu(const Api& nvml, unsigned index) {
@@ -213,6 +215,8 @@ Gpu read_gpu(const Api& nvml, unsigned index) {
   int minor = 0;
   (void)nvml.status(GPU_FN(nvmlDeviceGetCudaComputeCapability), device, &major, &minor);
   gpu.architecture = (major * 10) + minor;
+  unsigned numa_node = 0;
+  gpu.numa_node = nvml.status(GPU_FN(nvmlDeviceGetNumaNodeId), device, &numa_node) == 0;
   read_modes(nvml, device, gpu);
   read_usage(nvml, device, gpu);
   gpu.fabric = read_fabric(nvml, device);
@@ -261,7 +265,8 @@ std::string Gpu::busy() const {
   // MIG is there to share a GPU, so an instance of which nothing is known may well be in use.
   if (mig_instances > 0 && total_memory == 0) return "NVML does not say what uses its MIG instance";
   // A container may not be shown other people's processes. A desktop holds less than this.
-  const bool held = used_memory > (std::uint64_t{2} << 30U) && used_memory > total_memory / 10;
+  const bool held =
+      !numa_node && used_memory > (std::uint64_t{2} << 30U) && used_memory > total_memory / 10;
   return held ? size_text(used_memory) + " in use" : "";
 }
 

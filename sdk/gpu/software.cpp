@@ -34,6 +34,20 @@ std::string site_packages_in(const std::string& prefix) {
   return found;
 }
 
+/// A package in an earlier folder hides one of the same name.
+void add_packages(const std::string& folder, std::vector<Package>& packages) {
+  const auto earlier = static_cast<std::ptrdiff_t>(packages.size());
+  for (const auto& name : list_folder(folder)) {
+    const auto dash = name.find('-');
+    const auto suffix = name.rfind(".dist-info");
+    if (suffix == std::string::npos || dash >= suffix) continue;
+    Package package{lower(name.substr(0, dash)), name.substr(dash + 1, suffix - dash - 1)};
+    if (std::none_of(packages.begin(), packages.begin() + earlier,
+                     [&](const Package& other) { return other.name == package.name; }))
+      packages.push_back(std::move(package));
+  }
+}
+
 Strings library_folders() {
   Strings folders = split(variable("LD_LIBRARY_PATH").value_or(""), ":");
   for (const auto& name : list_folder(on_node("/etc/ld.so.conf.d"))) {
@@ -61,13 +75,14 @@ Strings library_folders() {
 PythonEnvironment active_python() {
   PythonEnvironment python{python_prefix()};
   if (!python.prefix.empty()) python.site_packages = site_packages_in(python.prefix);
-  for (const auto& name : list_folder(python.site_packages)) {
-    const auto dash = name.find('-');
-    const auto suffix = name.rfind(".dist-info");
-    if (suffix == std::string::npos || dash >= suffix) continue;
-    python.packages.push_back(
-        {lower(name.substr(0, dash)), name.substr(dash + 1, suffix - dash - 1)});
-  }
+  // An interpreter that calls probehost gives its own search path, which may have several folders.
+  const Strings search_path = split(variable("PROBEHOST_PYTHON_PATH").value_or(""), ":");
+  const auto with_nccl =
+      std::find_if(search_path.begin(), search_path.end(),
+                   [](const auto& folder) { return exists(folder + "/nvidia/nccl/lib"); });
+  if (with_nccl != search_path.end()) python.site_packages = *with_nccl;
+  for (const auto& folder : search_path.empty() ? Strings{python.site_packages} : search_path)
+    add_packages(folder, python.packages);
   return python;
 }
 

@@ -22,7 +22,13 @@ bool in_container() {
          contains(read_file("/proc/self/mounts"), "overlay / overlay");
 }
 
-bool in_virtual_machine() { return has_cpu_flag("hypervisor"); }
+bool in_virtual_machine() {
+  if (has_cpu_flag("hypervisor")) return true;
+  // An Arm CPU has no such flag, but the firmware names the hypervisor.
+  const std::string maker =
+      node_text("/sys/class/dmi/id/sys_vendor") + " " + node_text("/sys/class/dmi/id/product_name");
+  return contains(maker, "QEMU") || contains(maker, "KVM") || contains(maker, "Virtual");
+}
 
 std::string confidential_guest() {
   if (has_cpu_flag("tdx_guest") || exists(on_node("/dev/tdx_guest"))) return "tdx";

@@ -91,6 +91,17 @@ TEST_CASE("diff shows findings, swapped parts, versions and rates") {
   CHECK(status({"diff", before.path(), after.path(), "--format", "html"}) == 2);
 }
 
+TEST_CASE("a rate may move as much as its probe says that it varies") {
+  const Scratch folder;
+  const auto with_rate = [&](const std::string& rate) {
+    return save(folder, rate, "--set node.virtual_machine=true --set gpu.host_bandwidth=" + rate,
+                "p2p-memcpy");
+  };
+  const std::string before = with_rate("25");
+  CHECK(view({"diff", before, with_rate("21")}).starts_with("No difference"));
+  CHECK(contains(view({"diff", before, with_rate("15")}), "host_bandwidth"));
+}
+
 TEST_CASE(
     "diff does not call a finding gone that was not tested, nor what a release lacks changed") {
   const Scratch folder;

@@ -83,6 +83,16 @@ TEST_CASE("an expired waiver no longer applies, and says so") {
       "expired"));
 }
 
+TEST_CASE("a fleet ends a waiver that has expired since the run") {
+  std::string text = with_waiver("code = 'gpu-health.*'\n" + terms).exit.out;
+  while (contains(text, "2999-02")) text.replace(text.find("2999-02"), 4, "2020");
+  const Scratch scratch;
+  scratch.write("r.json", text);
+  const Exit exit = run({probehost({"report", scratch.path()})});
+  CHECK(exit.status == 1);
+  CHECK(contains(exit.out, "expired after 2020-02-01"));
+}
+
 TEST_CASE("a waiver with a mistake is refused with the cause") {
   const Scratch scratch;
   const std::string code = "code = 'gpu-health.*'\n";

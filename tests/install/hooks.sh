@@ -174,6 +174,8 @@ epilog "Memory is still in use on GPU 3" 3 hgx-h100 --set "$(job pid=0)"
 epilog "" 3 hgx-h100 --set "$(job 'slurm_job="8"')"
 epilog "" 0,1 hgx-h100 --set "$(job pid=99)"
 epilog "" "" hgx-h100 --set "$(job pid=99)"
+epilog "no longer has GPU" 0,1,2,3,4,5,6,7 gpu-gone
+epilog "GPU 1" 1,7 gpu-absent --set gpus.1.health.remap_failed=true
 # Its Xid is a minute old, and on GPU 3.
 epilog "GPU 3" 3 recent-xid
 epilog "" 2 recent-xid

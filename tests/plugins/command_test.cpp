@@ -56,6 +56,18 @@ TEST_CASE("a Nagios check gives its message and its performance data") {
   CHECK(metrics == Strings{"/ 2771386368.0 B", "it's a b 0.5 s", "n 7.0 ", "load 9.0 %"});
 }
 
+TEST_CASE("the labels of performance data are redacted, and stay apart for Prometheus") {
+  const Scratch scratch;
+  const std::string file = scratch.write(
+      "r.json",
+      command("['echo', 'OK | /home/alice=1B /a/b=2B /a_b=3B']", "params.convention = 'nagios'")
+          .exit.out);
+  const std::string text =
+      run({probehost({"report", file, "--redact", "--format", "prometheus"})}).out;
+  CHECK_FALSE(contains(text, "alice"));
+  CHECK((contains(text, R"(metric="/a/b")") && contains(text, R"(metric="/a_b")")));
+}
+
 TEST_CASE("a check has its own code, scope and message") {
   const std::string keys =
       "params.code = 'quota'\nparams.scope = 'environment'\nparams.message = 'Over quota.'\n";

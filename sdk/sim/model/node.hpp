@@ -29,6 +29,7 @@ struct Machine {
   Strings kernel_log{};
   Number kernel_log_age_s = 60;
   Number uptime_s = 864'000;
+  bool nvlink_rack = false;
 
   void keys(auto&& visit) {
     SIM_KEY(gpus), SIM_CHOICE(interconnect, "none", "pcie", "nvlink", "nvswitch"),
@@ -39,7 +40,7 @@ struct Machine {
     SIM_KEY(acs), SIM_KEY(shm_kib), SIM_KEY(max_tasks), SIM_CHOICE(mps, "off", "running", "dead");
     SIM_KEY(mps_clients), SIM_KEY(daemons), SIM_KEY(modules), SIM_KEY(kernel_log);
     SIM_KEY(kernel_log_age_s), SIM_KEY(uptime_s), SIM_KEY(adapters), SIM_KEY(has_verbs);
-    SIM_CHOICE(gpudirect, "dma-buf", "peermem", "none");
+    SIM_CHOICE(gpudirect, "dma-buf", "peermem", "none"), SIM_KEY(nvlink_rack);
   }
 };
 
@@ -112,6 +113,8 @@ struct Gpu {
   Number fabric_health = 0;
   bool integrated = false;
   Number largest_allocation_mib = 0;
+  bool numa_node = false;
+  Number cached_mib = 0;
   Pcie pcie{};
   Health health{};
   Load load{};
@@ -126,6 +129,7 @@ struct Gpu {
     SIM_KEY(mig), SIM_KEY(mig_instances), SIM_KEY(fabric_status), SIM_KEY(fabric_health);
     SIM_KEY(integrated), SIM_KEY(largest_allocation_mib), SIM_KEY(pcie), SIM_KEY(health);
     SIM_KEY(load), SIM_KEY(serial), SIM_KEY(part_number), SIM_KEY(inforom_version);
+    SIM_KEY(numa_node), SIM_KEY(cached_mib);
   }
 };
 
@@ -227,7 +231,8 @@ struct NcclFault {
   Number times = 0;
 
   void keys(auto&& visit) {
-    SIM_CHOICE(uses, "any", "p2p", "shm", "nvls", "cumem", "cumem-host", "plugin", "infiniband"),
+    SIM_CHOICE(uses, "any", "p2p", "shm", "nvls", "cumem", "cumem-host", "plugin", "infiniband",
+               "mnnvl"),
         SIM_KEY(gpus);
     SIM_KEY(from_bytes), SIM_KEY(version), SIM_KEY(when_set), SIM_KEY(one_process);
     SIM_CHOICE(does, "error", "hangs", "flips", "logs"), SIM_KEY(result), SIM_KEY(log),

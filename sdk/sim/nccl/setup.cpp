@@ -57,6 +57,13 @@ void need_shared_memory(Number bytes, Number each) {
                             each, "), error: No space left on device (28)"));
 }
 
+/// NVLink between nodes. On one node, NCCL sets it up only if it is asked to.
+bool uses_mnnvl(const ncclComm& comm, bool one_host) {
+  const std::string asked = parameter("NCCL_MNNVL_ENABLE");
+  return World::get().node().node.nvlink_rack && has(comm.features, "cumem") &&
+         (asked == "1" || (!one_host && asked != "0"));
+}
+
 }  // namespace
 
 std::string parameter(const std::string& name) {
@@ -142,6 +149,7 @@ void choose_transport(ncclComm& comm) {
   if (parameter("NCCL_NET_PLUGIN") != "none") comm.features.emplace_back("plugin");
   if (opens_adapters()) comm.features.emplace_back("infiniband");
   if (enabled("NCCL_CUMEM_ENABLE", 21900)) comm.features.emplace_back("cumem");
+  if (uses_mnnvl(comm, one_host)) comm.features.emplace_back("mnnvl");
   if (comm.transport == "SHM" && has(comm.features, "cumem") &&
       enabled("NCCL_CUMEM_HOST_ENABLE", 22400))
     comm.features.emplace_back("cumem-host");

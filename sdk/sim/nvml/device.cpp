@@ -102,6 +102,12 @@ nvmlReturn_t nvmlDeviceGetInforomImageVersion(nvmlDevice_t device, char* version
                    [&](auto&, auto& gpu) { return give_text(gpu.inforom_version, version, size); });
 }
 
+nvmlReturn_t nvmlDeviceGetNumaNodeId(nvmlDevice_t device, unsigned* node) {
+  return on_device(__func__, device, [&](auto& all, auto& gpu) {
+    return gpu.numa_node ? give(node, all.node.gpus + device->gpu) : NVML_ERROR_NOT_SUPPORTED;
+  });
+}
+
 nvmlReturn_t nvmlDeviceGetMinorNumber(nvmlDevice_t device, unsigned* number) {
   return on_device(__func__, device, [&](auto&, auto&) { return give(number, device->gpu); });
 }
@@ -118,7 +124,9 @@ nvmlReturn_t nvmlDeviceGetMemoryInfo_v2(nvmlDevice_t device, nvmlMemory_v2_t* me
     if (memory->version != nvmlMemory_v2) return NVML_ERROR_FUNCTION_NOT_FOUND;
     if (needs_privilege(device, gpu)) return NVML_ERROR_NO_PERMISSION;
     const auto usable = World::get().total_memory(device->gpu);
-    const auto free = World::get().free_memory(device->gpu, std::max(device->mig_instance, 0));
+    auto free = World::get().free_memory(device->gpu, std::max(device->mig_instance, 0));
+    // The kernel gives its cached pages up to an allocation.
+    free -= std::min(free, static_cast<std::uint64_t>(gpu.cached_mib) << 20U);
     *memory = {nvmlMemory_v2, usable + reserved_memory, reserved_memory, free, usable - free};
     return NVML_SUCCESS;
   });

@@ -51,6 +51,9 @@ struct Gpu {
   bool mps_server = false;
   /// Why the GPU cannot be queried, such as being lost. Most other fields are then empty.
   Failure failure{};
+  /// Its memory is a NUMA node of the host, as on a GH200. The kernel then keeps pages there that
+  /// no job uses, so `used_memory` says little.
+  bool numa_node = false;
 
   /// The id by which findings blame it.
   [[nodiscard]] std::string subject() const { return uuid.empty() ? "PCI-" + pci : uuid; }

@@ -1,0 +1,106 @@
+"""Runs the probehost program for the calling interpreter."""
+
+from __future__ import annotations
+
+import importlib.metadata
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Union
+
+from probehost._report import Error, Report
+
+PathName = Union[str, "os.PathLike[str]"]
+Setting = Union[str, int, float, bool, Sequence[Union[str, int]]]
+
+
+def _program() -> str:
+    """That of this package's own wheel, whatever is on the PATH."""
+    listed = importlib.metadata.files("probehost") or []
+    places = [Path(file.locate()) for file in listed if file.parts[-2:] == ("bin", "probehost")]
+    # `pip install --target` moves the programs after it has listed them.
+    places.append(Path(__file__).parent.parent / "bin" / "probehost")
+    for place in places:
+        if place.is_file():
+            return str(place)
+    raise Error("the probehost program is missing; install the package again")
+
+
+def _flags(
+    profile: PathName,
+    gpus: str | int | Iterable[str | int] | None,
+    settings: Mapping[str, Setting] | None,
+    timeout: str | float | None,
+) -> list[str]:
+    flags = ["--profile", os.fspath(profile)]
+    if gpus is not None:
+        names = [gpus] if isinstance(gpus, (str, int)) else gpus
+        flags += ["--gpus", ",".join(str(name) for name in names)]
+    for key, value in (settings or {}).items():
+        text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+        flags += ["--set", f"{key}={text}"]
+    return flags if timeout is None else [*flags, "--timeout", str(timeout)]
+
+
+def _report_of(arguments: list[str]) -> Report:
+    # These two lead to this interpreter's packages, also where no environment is activated.
+    search_path = os.pathsep.join(os.path.abspath(folder) for folder in sys.path)
+    env = {**os.environ, "VIRTUAL_ENV": sys.prefix, "PROBEHOST_PYTHON_PATH": search_path}
+    with tempfile.TemporaryDirectory() as folder:
+        text, page = Path(folder, "report.txt"), Path(folder, "report.html")
+        outputs = [f"--output={str(path).replace('%', '%%')}" for path in (text, page)]
+        done = subprocess.run(
+            [_program(), "--format=json", *outputs, *arguments],
+            env=env,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            check=False,
+        )
+        if not (done.stdout and page.exists()):
+            raise Error(done.stderr.strip() or f"probehost ended with status {done.returncode}")
+        if done.stderr:
+            warnings.warn(done.stderr.strip(), stacklevel=3)
+        return Report(json.loads(done.stdout), text.read_text("utf-8"), page.read_text("utf-8"))
+
+
+def run(
+    profile: PathName = "default",
+    *,
+    only: str | Iterable[str] | None = None,
+    gpus: str | int | Iterable[str | int] | None = None,
+    settings: Mapping[str, Setting] | None = None,
+    timeout: str | float | None = None,
+) -> Report:
+    """Tests this node, with this interpreter's NCCL and CUDA packages.
+
+    The arguments are the flags --profile, --only, --gpus, --set and --timeout. A node that fails
+    gives a report too; only a mistake in the arguments raises Error.
+    """
+    flags = _flags(profile, gpus, settings, timeout)
+    if only is not None:
+        flags += ["--only", only if isinstance(only, str) else ",".join(only)]
+    return _report_of(flags)
+
+
+def triage(
+    paths: PathName | Iterable[PathName],
+    *,
+    test_node: bool = True,
+    profile: PathName = "default",
+    gpus: str | int | Iterable[str | int] | None = None,
+    settings: Mapping[str, Setting] | None = None,
+    timeout: str | float | None = None,
+) -> Report:
+    """Names the rank and the cause of a job's failure from its logs, dumps, folders or archives."""
+    names = [paths] if isinstance(paths, (str, os.PathLike)) else paths
+    # A name that starts with a dash must not be read as a flag.
+    files = [os.path.join(".", name) if os.fspath(name).startswith("-") else name for name in names]
+    command = ["triage", *map(os.fspath, files)] + ([] if test_node else ["--no-run"])
+    return _report_of(_flags(profile, gpus, settings, timeout) + command)

@@ -1,0 +1,175 @@
+// `exec`: runs a job, and triages it if it fails. The probes and the triage run in other processes,
+// so whatever becomes of them, the job's exit status is kept.
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cstring>
+#include <format>
+#include <utility>
+
+#include "base/destination.hpp"
+#include "cli/output.hpp"
+#include "commands.hpp"
+#include "job.hpp"
+#include "model/report_json.hpp"
+#include "python_job.hpp"
+
+namespace host {
+namespace {
+
+/// A node that hangs must not hold the job, or its allocation, for ever.
+constexpr const char* default_timeout = "3m";
+
+void say(const std::string& text) {
+  write_all(STDERR_FILENO, "probehost: " + printable(text) + "\n");
+}
+
+/// The host, with the flags that were given for it, other than `left_out`. A later flag replaces an
+/// earlier one.
+Strings host_command(char* const* argv, const Strings& left_out) {
+  Strings words{beside_executable("../bin/probehost"), "--timeout", default_timeout};
+  bool has_seen_command = false;
+  for (char* const* next = argv + 1; std::string_view(*next) != "--"; ++next) {
+    const std::string_view word = *next;
+    if (contains(left_out, word)) {
+      ++next;
+    } else if (!contains(left_out, word.substr(0, word.find('='))) &&
+               (word != "exec" || std::exchange(has_seen_command, true))) {
+      words.emplace_back(word);
+    }
+  }
+  return words;
+}
+
+/// Returns its status as waitpid gives it. A signal that would cancel the job ends it too, and is
+/// then given as what ended it.
+int run_host(const Signals& signals, const Strings& command, const Options& options, int output) {
+  const Fd nothing(open("/dev/null", O_RDONLY | O_CLOEXEC));
+  const pid_t pid = start_program(signals, command, variables_of_job(options.job),
+                                  {nothing.get(), output, output});
+  int status = W_EXITCODE(exit_inconclusive, 0);
+  int cancelled_by = 0;
+  while (pid > 0 && waitpid(pid, &status, WNOHANG) == 0) {
+    const int signal = Signals::next(never);
+    if (!Signals::cancels(signal)) continue;
+    kill(pid, cancelled_by == 0 ? SIGTERM : SIGKILL);
+    cancelled_by = signal;
+  }
+  return cancelled_by != 0 ? W_EXITCODE(0, cancelled_by) : status;
+}
+
+/// Empty if there is no place for one.
+std::string make_folder() {
+  for (const std::string& place :
+       {environment("TMPDIR"), std::string("/tmp"), std::string("/dev/shm")}) {
+    std::string folder = resolve_path(place + "/probehost-exec-XXXXXX");
+    if (!place.empty() && mkdtemp(folder.data()) != nullptr) return folder;
+  }
+  return {};
+}
+
+/// Ends this process if the profile fails. Returns whether it has tested the node.
+bool check_before(const Signals& signals, char* const* argv, const Options& options) {
+  const Fd report(memfd_create("report", MFD_CLOEXEC));
+  const std::string path = std::format("/proc/{}/fd/{}", getpid(), report.get());
+  Strings command = host_command(argv, {"--before", "--output"});
+  command.insert(command.end(), {"--profile", options.before, "--format", "json"});
+  const int status = run_host(signals, command, options, report.get());
+  if (WIFSIGNALED(status) && Signals::cancels(WTERMSIG(status))) end_as(status);
+  const int code = WIFEXITED(status) ? WEXITSTATUS(status) : exit_inconclusive;
+  if (code != exit_fail && code != exit_usage) return code == exit_pass;
+
+  // Its log comes first, and then the report.
+  const std::string text = "\n" + read_file(path, largest_report).value_or("");
+  const std::size_t start = std::min(text.find("\n{\n"), text.size() - 1);
+  write_all(STDERR_FILENO, text.substr(1, start));
+  const auto failed = parse_report(text.substr(start, text.rfind("\n}") + 2 - start));
+  if (!failed) {
+    say("the job starts without that check");
+    return false;
+  }
+  write_files(*failed, options);
+  const Format* format = format_named(options.format);
+  write_all(STDERR_FILENO, (format != nullptr ? format : format_named("text"))
+                               ->render(*failed, {.terminal = terminal_at(STDERR_FILENO)}));
+  say(std::format("the profile {} failed, so the job was not started", options.before));
+  end_as(status);
+}
+
+/// Returns the files that could be written.
+Strings save_output(const JobEnd& end, const std::string& folder) {
+  Strings files;
+  const auto save = [&](const std::string& name, const std::string& text) {
+    if (text.empty()) return;
+    const auto written = replace_file(folder + "/" + name, text);
+    written ? files.push_back(folder + "/" + name)
+            : say(std::format("cannot keep the job's output in {}: {}", folder, written.error()));
+  };
+  if (end.output) save("stdout.log", end.output->kept());
+  std::string errors = end.errors ? end.errors->kept() : "";
+  if (!errors.empty() && !errors.ends_with('\n')) errors += '\n';
+  // A job that dies of a signal says nothing, so this is what a shell would have added to its log.
+  if (WIFSIGNALED(end.status))
+    errors += std::format("{}{}\n", strsignal(WTERMSIG(end.status)),
+                          WCOREDUMP(end.status) ? " (core dumped)" : "");
+  if (errors.empty() && files.empty()) errors = "The job printed nothing.\n";
+  save(end.output ? "stderr.log" : "output.log", errors);
+  return files;
+}
+
+bool is_worth_triage(const JobEnd& end) {
+  const bool never_started = WIFEXITED(end.status) && WEXITSTATUS(end.status) >= 126 &&
+                             end.errors && end.errors->kept().starts_with("probehost: cannot run ");
+  return end.status != 0 && !end.cancelled && !never_started;
+}
+
+void triage(const Signals& signals, Strings command, const Options& options, const JobEnd& end,
+            const std::string& folder, std::time_t started) {
+  const std::string how = WIFSIGNALED(end.status)
+                              ? std::format("died of signal {}", WTERMSIG(end.status))
+                              : std::format("exited with status {}", WEXITSTATUS(end.status));
+  write_all(STDERR_FILENO, "\n");
+  if (folder.empty())
+    return say(std::format("the job {}, but there is no temporary folder to triage it in", how));
+  say(std::format("the job {}. Its output is kept in {}", how, folder));
+  command.emplace_back("triage");
+  std::ranges::move(save_output(end, folder), std::back_inserter(command));
+  std::ranges::move(find_dumps(options.job, folder, started), std::back_inserter(command));
+  run_host(signals, command, options, STDERR_FILENO);
+}
+
+}  // namespace
+
+int exec_command(const Options& options, char* const* argv) {
+  const Signals signals;
+  const bool lacks_check = !options.before.empty() && !check_before(signals, argv, options);
+  const std::string folder = make_folder();
+  const std::time_t started = std::time(nullptr) - 1;  // a file's time comes from a coarser clock
+  const JobEnd end = run_job(signals, options.job, recorder_variables(options.job, folder));
+  try {
+    for (const auto* relay : {end.output.get(), end.errors.get()}) {
+      if (relay != nullptr && relay->write_error() != 0)
+        say("some of the job's output is lost: " + error_text(relay->write_error()));
+    }
+    if (is_worth_triage(end)) {
+      if (lacks_check)
+        say(std::format("before the job, the profile {} could not test the node", options.before));
+      // A file that cannot be written must not cost the answer on stderr.
+      Problems problems;
+      check_destinations(options, problems);
+      for (const auto& line : problems.lines()) say(line);
+      const Strings left_out =
+          problems.empty() ? Strings{"--before"} : Strings{"--before", "--output", "--format"};
+      triage(signals, host_command(argv, left_out), options, end, folder, started);
+    }
+  } catch (const std::exception& error) {
+    say(std::string("internal error: ") + error.what());
+  }
+  // It stays if the job has left dumps or logs in it.
+  rmdir(folder.c_str());
+  end_as(end.status);
+}
+
+}  // namespace host
