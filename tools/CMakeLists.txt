@@ -1,4 +1,4 @@
-# The commands that test no node are a program of their own, so that the host, which root runs on
+# The commands that run no probe themselves are a program of their own, so that the host, which root runs on
 # every node, holds none of their code. It lies as deep in the install as the host does, and so finds
 # the same plugins and profiles.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)

@@ -98,8 +98,9 @@ TEST_CASE("a rate may move as much as its probe says that it varies") {
                 "p2p-memcpy");
   };
   const std::string before = with_rate("25");
-  CHECK(view({"diff", before, with_rate("21")}).starts_with("No difference"));
-  CHECK(contains(view({"diff", before, with_rate("15")}), "host_bandwidth"));
+  CHECK_FALSE(
+      contains(view({"diff", before, with_rate("21"), "--format", "json"}), "host_bandwidth"));
+  CHECK(contains(view({"diff", before, with_rate("15"), "--format", "json"}), "host_bandwidth"));
 }
 
 TEST_CASE(

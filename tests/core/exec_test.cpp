@@ -45,9 +45,10 @@ TEST_CASE("exec passes a job's input and output on, and adds no word to one that
 
 TEST_CASE("exec gives the job its caller's signals and descriptors, and no others") {
   const Scratch scratch;
-  const std::string look = "sh -c 'grep ^Sig[BI] /proc/$$/status; ls /proc/$$/fd' 7</dev/null <&-";
-  CHECK(shell(scratch, "trap '' HUP; $X exec -- " + look).out ==
-        shell(scratch, "trap '' HUP; " + look).out);
+  for (const std::string look :
+       {"grep ^Sig[BI] /proc/self/status", "ls /proc/self/fd 7</dev/null <&-"})
+    CHECK(shell(scratch, "trap '' HUP; $X exec -- " + look).out ==
+          shell(scratch, "trap '' HUP; " + look).out);
 }
 
 TEST_CASE("exec triages a job that fails, tests its node, and keeps its exit status") {
@@ -75,7 +76,7 @@ TEST_CASE("exec finds an error at either end of output that it cannot keep whole
   for (const auto& script : {error + flood, flood + error}) {
     const Exit exit = shell(scratch, R"("$X" exec --disable '*' -- sh -c "$JOB exit 1" >/dev/null)",
                             {"JOB=" + script});
-    CHECK(contains(exit.err, "CUDA out of memory"));
+    CHECK(contains(exit.err, "more GPU memory than is free"));
   }
 }
 
