@@ -2,6 +2,8 @@ find_package(Boost 1.81 CONFIG REQUIRED)
 find_package(CLI11 CONFIG REQUIRED)
 find_package(nlohmann_json 3.11 CONFIG REQUIRED)
 find_package(spdlog CONFIG REQUIRED)
+# Even this target would link fmt as a shared library.
+set_property(TARGET spdlog::spdlog_header_only PROPERTY INTERFACE_LINK_LIBRARIES fmt::fmt-header-only)
 find_path(ARCHIVE_INCLUDE_DIR archive.h REQUIRED)
 find_library(STATIC_ARCHIVE libarchive.a REQUIRED)
 find_library(STATIC_Z libz.a REQUIRED)
@@ -43,7 +45,6 @@ target_link_libraries(probehost_core INTERFACE probehost::abi probehost_common)
 target_include_directories(probehost_stage_report SYSTEM PRIVATE ${ARCHIVE_INCLUDE_DIR})
 # Otherwise libarchive needs the libraries of every format that it can write.
 target_link_options(probehost_stage_report INTERFACE LINKER:--gc-sections)
-target_compile_definitions(probehost_stage_base PRIVATE FMT_HEADER_ONLY)
 target_compile_definitions(probehost_stage_worker PRIVATE BOOST_DLL_USE_STD_FS PROBEHOST_USE_DRAFTS)
 target_compile_definitions(
   probehost_stage_cli PRIVATE PROBEHOST_PLUGINS_FROM_BIN="../${PROBEHOST_PLUGIN_DIR}"

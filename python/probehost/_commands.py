@@ -21,14 +21,13 @@ Setting = Union[str, int, float, bool, Sequence[Union[str, int]]]
 
 def _program() -> str:
     """That of this package's own wheel, whatever is on the PATH."""
-    listed = importlib.metadata.files("probehost") or []
-    places = [Path(file.locate()) for file in listed if file.parts[-2:] == ("bin", "probehost")]
-    # `pip install --target` moves the programs after it has listed them.
-    places.append(Path(__file__).parent.parent / "bin" / "probehost")
-    for place in places:
-        if place.is_file():
-            return str(place)
-    raise Error("the probehost program is missing; install the package again")
+    for file in importlib.metadata.files("probehost") or []:
+        if file.parts[-2:] == ("bin", "probehost") and os.path.isfile(str(file.locate())):
+            return str(file.locate())
+    raise Error(
+        "the probehost program is missing. Install the package again, into an environment or with"
+        " --prefix or --user: `pip install --target` leaves a part of it out."
+    )
 
 
 def _flags(

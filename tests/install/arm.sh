@@ -46,7 +46,13 @@ for codec in gzip zstd xz bzip2; do
   [[ $(probehost triage job.tar --no-run) == *"never joined all-reduce 14"* ]]
 done
 
-"$PROBEHOST_TEST_PYTHON/python" -m pip install --quiet --no-index --target wheel --only-binary=:all: \
-  --platform manylinux_2_28_aarch64 "$BUILD"/packages/*aarch64.whl
-PYTHONPATH=wheel wheel/bin/probehost-sim gh200 --set latency.scale=0 -- "$PROBEHOST_TEST_PYTHON/python" -c \
+# pip on Arm would take the wheel. This machine's pip takes it only under another name.
+"$PROBEHOST_TEST_PYTHON/python" -m venv venv
+wheel=$(basename "$BUILD"/packages/*aarch64.whl)
+venv/bin/pip install --quiet --no-index --dry-run --only-binary=:all: --platform manylinux_2_28_aarch64 \
+  "$BUILD/packages/$wheel"
+cp "$BUILD/packages/$wheel" "${wheel/manylinux_2_28_aarch64/any}"
+venv/bin/pip install --quiet --no-index ./*-any.whl
+[[ $(readelf --file-header venv/bin/probehost) == *AArch64* ]]
+venv/bin/probehost-sim gh200 --set latency.scale=0 -- venv/bin/python -Bc \
   'import probehost; probehost.run("quick").raise_for_failure()'

@@ -27,3 +27,10 @@ probehost-sim fabric-manager-stopped -- probehost exec -- python -c 'raise Runti
   2>errors || status=$?
 [[ $status -eq 1 && $(cat errors) == *"Fabric Manager is not running"* ]]
 python -m pytest --quiet -p no:cacheprovider "$source/python/tests"
+
+# pip drops lib/ from a --target folder, and the plugins with it. The message must name the cause.
+pip install --quiet --no-index --target "$top/target" "$wheel"
+if PYTHONPATH=$top/target "$PROBEHOST_TEST_PYTHON/python" -c 'import probehost; probehost.run()' 2>errors; then
+  fail "an install without plugins passed"
+fi
+[[ $(cat errors) == *"pip install --target"* ]]
