@@ -100,7 +100,7 @@ Strings untested_on(const Report& report) {
       not_run["switched off"].push_back(probe.id);
     } else if (probe.status == Status::blocked || probe.status == Status::error ||
                (probe.incomplete && probe.left_out.empty())) {
-      not_run["did not run or did not finish"].push_back(probe.id);
+      not_run["did not run in full"].push_back(probe.id);
     }
   }
   for (const auto& [why, ids] : not_run)

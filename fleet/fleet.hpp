@@ -41,7 +41,7 @@ struct Fleet {
   Strings node_faults;  // the hosts to drain
   /// Those, and the hosts that others blame and that have not shown themselves sound.
   Strings exclude;
-  /// For each probe, the failed hosts on which it did not run or did not finish.
+  /// For each probe, the failed hosts on which it did not run in full.
   std::map<std::string, Strings> untested;
   std::vector<Drift> drift;
   /// For each thing that other nodes' reports have, the hosts whose reports lack it.

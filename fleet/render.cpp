@@ -147,8 +147,8 @@ std::vector<Section> sections_of(const Fleet& fleet) {
                       .style = Style::red});
   if (!fleet.exclude.empty())
     sections.back().rows.emplace_back("hosts", compress_hosts(fleet.exclude));
-  sections.push_back({.title = "Tests that did not run or did not finish on failed nodes",
-                      .style = Style::yellow});
+  sections.push_back(
+      {.title = "Tests that did not run in full on failed nodes", .style = Style::yellow});
   for (const auto& [probe, hosts] : fleet.untested)
     sections.back().rows.emplace_back(probe, compress_hosts(hosts));
   sections.push_back(

@@ -7,6 +7,7 @@ tools=$cache/env-$(sha256sum environment.yml | cut -c1-12)
 
 # Each of conda-forge, CUDA and the compiler has its own name for the machine.
 machine=$(uname -m)
+# shellcheck disable=SC2034 # ./dev uses cuda_target
 case $machine in
   aarch64) platform=linux-aarch64 cuda_target=sbsa-linux ;;
   *) platform=linux-64 cuda_target=x86_64-linux ;;

@@ -70,11 +70,19 @@ std::string make_folder() {
   return {};
 }
 
+/// Says what is wrong with them. A file that cannot be written must not cost the answer on stderr.
+bool has_good_destinations(const Options& options) {
+  Problems problems;
+  check_destinations(options, problems);
+  for (const auto& line : problems.lines()) say(line);
+  return problems.empty();
+}
+
 /// Ends this process if the profile fails. Returns whether it has tested the node.
 bool check_before(const Signals& signals, char* const* argv, const Options& options) {
   const Fd report(memfd_create("report", MFD_CLOEXEC));
   const std::string path = std::format("/proc/{}/fd/{}", getpid(), report.get());
-  Strings command = host_command(argv, {"--before", "--output"});
+  Strings command = host_command(argv, {"--before", "--output", "--format"});
   command.insert(command.end(), {"--profile", options.before, "--format", "json"});
   const int status = run_host(signals, command, options, report.get());
   if (WIFSIGNALED(status) && Signals::cancels(WTERMSIG(status))) end_as(status);
@@ -90,7 +98,7 @@ bool check_before(const Signals& signals, char* const* argv, const Options& opti
     say("the job starts without that check");
     return false;
   }
-  write_files(*failed, options);
+  if (has_good_destinations(options)) write_files(*failed, options);
   const Format* format = format_named(options.format);
   write_all(STDERR_FILENO, (format != nullptr ? format : format_named("text"))
                                ->render(*failed, {.terminal = terminal_at(STDERR_FILENO)}));
@@ -120,24 +128,47 @@ Strings save_output(const JobEnd& end, const std::string& folder) {
 }
 
 bool is_worth_triage(const JobEnd& end) {
-  const bool never_started = WIFEXITED(end.status) && WEXITSTATUS(end.status) >= 126 &&
-                             end.errors && end.errors->kept().starts_with("probehost: cannot run ");
-  return end.status != 0 && !end.cancelled && !never_started;
+  if (end.status == 0 || end.cancelled) return false;
+  const std::string errors = end.errors ? end.errors->kept() : "";
+  if (WIFEXITED(end.status) && WEXITSTATUS(end.status) >= 126 &&
+      (errors.starts_with("probehost: cannot run ") || errors.starts_with("env: ")))
+    return false;
+  // Python ignores SIGPIPE, and ends with an exception instead.
+  const bool lost_reader = end.output && end.output->write_error() == EPIPE;
+  return !lost_reader || !errors.contains("Broken pipe");
 }
 
-void triage(const Signals& signals, Strings command, const Options& options, const JobEnd& end,
+void triage(const Signals& signals, char* const* argv, const Options& options, const JobEnd& end,
             const std::string& folder, std::time_t started) {
   const std::string how = WIFSIGNALED(end.status)
                               ? std::format("died of signal {}", WTERMSIG(end.status))
                               : std::format("exited with status {}", WEXITSTATUS(end.status));
   write_all(STDERR_FILENO, "\n");
-  if (folder.empty())
-    return say(std::format("the job {}, but there is no temporary folder to triage it in", how));
-  say(std::format("the job {}. Its output is kept in {}", how, folder));
-  command.emplace_back("triage");
-  std::ranges::move(save_output(end, folder), std::back_inserter(command));
-  std::ranges::move(find_dumps(options.job, folder, started), std::back_inserter(command));
-  run_host(signals, command, options, STDERR_FILENO);
+  const Strings logs = folder.empty() ? Strings{} : save_output(end, folder);
+  Strings request;
+  if (logs.empty()) {
+    say(std::format("the job {}. There is no room for its output, so only the node is tested",
+                    how));
+  } else {
+    say(std::format("the job {}. Its output is kept in {}", how, folder));
+    request.emplace_back("triage");
+    std::ranges::copy(logs, std::back_inserter(request));
+    std::ranges::move(find_dumps(options.job, folder, started), std::back_inserter(request));
+  }
+  Strings left_out{"--before"};
+  if (!has_good_destinations(options)) left_out.insert(left_out.end(), {"--output", "--format"});
+  const auto ask = [&] {
+    Strings command = host_command(argv, left_out);
+    std::ranges::copy(request, std::back_inserter(command));
+    return run_host(signals, command, options, STDERR_FILENO);
+  };
+  if (ask() != W_EXITCODE(exit_usage, 0) || logs.empty()) return;
+  // The mistake may be in what spares a GPU or a probe, so no probe runs with other options.
+  say("because of that mistake the node is not tested, and only the job's output is read");
+  left_out.insert(left_out.end(), {"--profile", "--disable", "--set", "--plugin-dir", "--gpus",
+                                   "--timeout", "--lock-wait"});
+  request.emplace_back("--no-run");
+  ask();
 }
 
 }  // namespace
@@ -150,19 +181,13 @@ int exec_command(const Options& options, char* const* argv) {
   const JobEnd end = run_job(signals, options.job, recorder_variables(options.job, folder));
   try {
     for (const auto* relay : {end.output.get(), end.errors.get()}) {
-      if (relay != nullptr && relay->write_error() != 0)
+      if (relay != nullptr && relay->write_error() != 0 && relay->write_error() != EPIPE)
         say("some of the job's output is lost: " + error_text(relay->write_error()));
     }
     if (is_worth_triage(end)) {
       if (lacks_check)
         say(std::format("before the job, the profile {} could not test the node", options.before));
-      // A file that cannot be written must not cost the answer on stderr.
-      Problems problems;
-      check_destinations(options, problems);
-      for (const auto& line : problems.lines()) say(line);
-      const Strings left_out =
-          problems.empty() ? Strings{"--before"} : Strings{"--before", "--output", "--format"};
-      triage(signals, host_command(argv, left_out), options, end, folder, started);
+      triage(signals, argv, options, end, folder, started);
     }
   } catch (const std::exception& error) {
     say(std::string("internal error: ") + error.what());

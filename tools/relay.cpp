@@ -34,7 +34,7 @@ bool pass_on(int destination, std::string_view bytes, int& error) {
     } else if (errno == EAGAIN) {
       poll(&writable, 1, -1);
     } else if (errno != EINTR) {
-      error = errno == EPIPE ? error : errno;
+      error = errno;
       return errno != EPIPE;
     }
   }

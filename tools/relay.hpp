@@ -30,7 +30,7 @@ class Relay {
   /// Whether all that the job wrote before its end has been passed on. A daemon that it left may
   /// write for ever, and is still served.
   [[nodiscard]] bool is_drained() const;
-  /// Why some of the output could not be written, or zero.
+  /// Why some of the output could not be written, or zero. EPIPE is for a reader that has left.
   [[nodiscard]] int write_error() const;
   /// Whole lines from the start and the end of the stream.
   [[nodiscard]] std::string kept() const;

@@ -89,7 +89,9 @@ void add_commands(CLI::App& app, Options& options) {
   triage->add_flag("--no-run", options.no_run, "Only read the job's files");
   auto* exec = add(Command::exec, "exec", "Run a job, and triage it if it fails");
   exec->usage("probehost exec [OPTIONS] -- COMMAND...")
-      ->footer("The exit status is the job's. The answer goes to stderr.");
+      ->footer(
+          "The exit status is the job's. The answer goes to stderr, in the format of --format.\n"
+          "--timeout limits the test and the triage, never the job.");
   exec->add_option("--before", options.before,
                    "Run this profile first, and start the job unless it fails")
       ->type_name("PROFILE");

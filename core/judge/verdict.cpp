@@ -162,8 +162,7 @@ std::string attribution(const Report& report) {
     sentences.push_back(
         whose_fault(report, *roots.front().finding, node_fault(report), all_tested));
   if (!untested.empty()) {
-    sentences.push_back(
-        std::format("These tests did not run or did not finish: {}.", join(untested, ", ")));
+    sentences.push_back(std::format("These tests did not run in full: {}.", join(untested, ", ")));
   }
   return join(sentences, " ");
 }

@@ -156,7 +156,7 @@ struct Report {
   Verdict verdict = Verdict::inconclusive;
   std::string summary;
   Strings root_causes;
-  /// The ids of the probes that did not run or did not finish. Release 0.1 did not write it.
+  /// The ids of the probes that did not run in full. Release 0.1 did not write it.
   std::optional<Strings> untested;
   HostInfo host;
   std::string profile;

@@ -16,7 +16,7 @@ from typing import Union
 from probehost._report import Error, Report
 
 PathName = Union[str, "os.PathLike[str]"]
-Setting = Union[str, int, float, bool, Sequence[Union[str, int]]]
+Setting = Union[PathName, int, float, bool, Sequence[Union[PathName, int]]]
 
 
 def _program() -> str:
@@ -41,7 +41,10 @@ def _flags(
         names = [gpus] if isinstance(gpus, (str, int)) else gpus
         flags += ["--gpus", ",".join(str(name) for name in names)]
     for key, value in (settings or {}).items():
-        text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+        if isinstance(value, (str, os.PathLike)):
+            text = os.fspath(value)
+        else:
+            text = json.dumps(value, ensure_ascii=False, default=os.fspath)
         flags += ["--set", f"{key}={text}"]
     return flags if timeout is None else [*flags, "--timeout", str(timeout)]
 
@@ -98,8 +101,9 @@ def triage(
     timeout: str | float | None = None,
 ) -> Report:
     """Names the rank and the cause of a job's failure from its logs, dumps, folders or archives."""
-    names = [paths] if isinstance(paths, (str, os.PathLike)) else paths
+    given = [paths] if isinstance(paths, (str, os.PathLike)) else paths
+    names: list[str] = [os.fspath(path) for path in given]
     # A name that starts with a dash must not be read as a flag.
-    files = [os.path.join(".", name) if os.fspath(name).startswith("-") else name for name in names]
-    command = ["triage", *map(os.fspath, files)] + ([] if test_node else ["--no-run"])
+    files = [os.path.join(".", name) if name.startswith("-") else name for name in names]
+    command = ["triage", *files] + ([] if test_node else ["--no-run"])
     return _report_of(_flags(profile, gpus, settings, timeout) + command)

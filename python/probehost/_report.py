@@ -99,6 +99,12 @@ class Report:
         found = (self.data["triage"] or {}).get("culprits", [])
         return [Culprit(**_fields_of(Culprit, culprit)) for culprit in found]
 
+    @property
+    def conclusion(self) -> str | None:
+        """What a triage makes of the job's failure. The verdict is only about the node."""
+        triage = self.data["triage"]
+        return str(triage["conclusion"]) if triage else None
+
     def raise_for_failure(self, *, inconclusive_ok: bool = False) -> None:
         """Raises Failure if a probe failed, and Inconclusive if the node could not be tested."""
         if self.verdict == "fail":
@@ -110,7 +116,7 @@ class Report:
         return self.text
 
     def __repr__(self) -> str:
-        return f"<probehost.Report {self.verdict}: {self.summary}>"
+        return f"<probehost.Report {self.verdict}: {self.conclusion or self.summary}>"
 
     def _repr_html_(self) -> str:
         # A frame keeps the page's style out of the notebook.

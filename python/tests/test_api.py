@@ -15,7 +15,7 @@ def on_node(node, code, *flags):
     """No environment is activated, and probehost is not on the PATH."""
     simulator = [Path(sys.prefix, "bin/probehost-sim"), node, "--set", "latency.scale=0", *flags]
     python = ["env", "PATH=/usr/bin:/bin", sys.executable, "-c", f"import probehost, sys\n{code}"]
-    done = subprocess.run([*simulator, "--", *python], capture_output=True, text=True)
+    done = subprocess.run([*simulator, "--", *python], capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stderr
     return done.stdout.strip()
 
@@ -23,7 +23,7 @@ def on_node(node, code, *flags):
 def check(tmp_path, script):
     profile = tmp_path / "p.toml"
     profile.write_text("[probes.command]\nparams.argv = ['true']")
-    return probehost.run(profile, settings={"command.params.argv": ["sh", "-c", script]})
+    return probehost.run(profile, settings={"command.params.argv": [Path("/bin/sh"), "-c", script]})
 
 
 def test_a_healthy_node_passes_without_cuda_in_the_caller():
@@ -56,6 +56,7 @@ def test_triage_names_the_culprit():
     for paths in (JOB, str(JOB), list(JOB.iterdir())):
         report = probehost.triage(paths, test_node=False)
         assert [(one.rank, one.what) for one in report.culprits] == [(3, "stalled")]
+        assert report.conclusion and report.conclusion in repr(report)
 
 
 def test_findings_have_their_fields(tmp_path):

@@ -162,11 +162,46 @@ TEST_CASE("exec tests the Python environment that the job's program lies in") {
   CHECK(contains(on_node(scratch, "h100", argv).err, "99.0"));
 }
 
+TEST_CASE("exec tests the node even if it cannot keep the job's output") {
+  const Scratch scratch;
+  // No file may grow, as on a full disk.
+  const Exit exit = shell(scratch, R"((trap '' XFSZ; ulimit -f 0;
+    "$X" exec --only host-health -- sh -c 'echo broken; exit 7'; echo "status $?") 2>&1 | cat)");
+  INFO(exit.out);
+  CHECK(contains(exit.out, "There is no room for its output, so only the node is tested"));
+  CHECK(contains(exit.out, "Verdict:"));
+  CHECK(contains(exit.out, "status 7"));
+}
+
+TEST_CASE("a mistake in exec's options does not cost the diagnosis") {
+  const Scratch scratch;
+  const Exit before =
+      on_node(scratch, "no-uvm", around("echo ran", "--before quick --output r.foo"));
+  CHECK(before.status == 1);
+  CHECK(contains(before.err, "names no format"));
+  CHECK(contains(before.err, "nvidia_uvm is not loaded"));
+  for (const auto* flags : {"--profile nope", "--timeout banana", "--set x", "--format xml"}) {
+    const Exit exit = on_node(
+        scratch, "h100", around("echo 'CUDA error: device-side assert triggered'; exit 7", flags));
+    INFO(flags << exit.err);
+    CHECK(exit.status == 7);
+    CHECK(contains(exit.err, "device-side assert"));
+  }
+}
+
+TEST_CASE("exec does not triage a job that ignores SIGPIPE and ends for want of a reader") {
+  const Scratch scratch;
+  const Exit exit = shell(scratch, R"("$X" exec -- sh -c "trap '' PIPE; yes" | head -n 1)");
+  CHECK(contains(exit.err, "Broken pipe"));
+  CHECK(!contains(exit.err, "probehost"));
+}
+
 TEST_CASE("exec refuses a missing command as a shell does") {
   CHECK(run({probehost({"exec", "true"})}).status == 2);
   const Exit exit = run({probehost({"exec", "--", "/absent"})});
   CHECK(exit.status == 127);
   CHECK(exit.err == "probehost: cannot run /absent: No such file or directory\n");
+  CHECK(!contains(run({probehost({"exec", "--", "env", "A=1", "/absent"})}).err, "probehost"));
 }
 
 }  // namespace test

@@ -40,7 +40,7 @@ TEST_CASE("a failed run that is cut short lists the probes that did not finish")
   const Exit exit = run(
       {probehost({"--profile", profile, "--timeout", "3s", "--output", scratch.path("r.json")})});
   CHECK(exit.status == 1);
-  CHECK(contains(exit.out, "These tests did not run or did not finish: needs-first, slow."));
+  CHECK(contains(exit.out, "These tests did not run in full: needs-first, slow."));
   CHECK_FALSE(contains(exit.out, "not the node"));
   CHECK(
       contains(scratch.read("r.json"), "\"untested\": [\n    \"needs-first\",\n    \"slow\"\n  ]"));

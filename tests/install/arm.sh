@@ -15,8 +15,22 @@ printf '%s' ':arm:M::\x7fELF\x02\x01\x01\x00\x00\x00\x00\x00\x00\x00\x00\x00\x02
   ':\xff\xff\xff\xff\xff\xff\xff\x00\xff\xff\xff\xff\xff\xff\xff\xff\xfe\xff\xff\xff' \
   ":$(command -v qemu-aarch64-static):F" >entry
 cat entry >/proc/sys/fs/binfmt_misc/register
-export QEMU_LD_PREFIX=$PROBEHOST_TEST_ARM QEMU_PAGESIZE=65536 PROBEHOST_LOCK_FILE=$top/lock TMPDIR=$top
-[[ $("$QEMU_LD_PREFIX/usr/bin/getconf" PAGESIZE) == 65536 ]]
+
+# The dynamic loader uses the rest of its last page as zeroed memory, but QEMU 7 zeroes only 4 KiB of
+# it. So this copy of the loader has zeros in place of all that follows its data.
+mkdir -p root/lib64
+ln -s lib64 root/lib
+cp -L "$PROBEHOST_TEST_ARM"/lib64/*.so.* root/lib64
+loader=root/lib64/ld-linux-aarch64.so.1
+read -r _ offset _ _ size _ < <(readelf --segments --wide $loader | grep LOAD | tail -n 1)
+truncate --size $((offset + size)) $loader
+truncate --size +64K $loader
+# Under QEMU, a program that opens / gets that folder. So the work folder has the same path in it.
+mkdir -p "root$top/work"
+ln -s "root$top/work" work
+cd work
+export QEMU_LD_PREFIX=$top/root QEMU_PAGESIZE=65536 PROBEHOST_LOCK_FILE=$PWD/lock TMPDIR=$PWD
+[[ $("$PROBEHOST_TEST_ARM/usr/bin/getconf" PAGESIZE) == 65536 ]]
 
 mkdir tarball
 tar -xzf "$BUILD"/packages/*-aarch64.tar.gz -C tarball --strip-components=1 --no-same-owner
@@ -24,7 +38,7 @@ while read -r program; do
   [[ $(readelf --file-header "$program") == *AArch64* ]]
   [[ $(readelf --segments --wide "$program" | awk '$1 == "LOAD" { print $NF }' | sort -u) == 0x10000 ]]
 done < <(find tarball/bin tarball/libexec tarball/lib/probehost -type f ! -name '*.a')
-PATH=$top/tarball/bin:$PATH
+PATH=$PWD/tarball/bin:$PATH
 
 # usage: expect STATUS TEXT NODE ARGUMENTS...
 expect() {

@@ -162,7 +162,9 @@ epilog() {
   : >"$top/updates"
   SLURM_JOB_ID=7 SLURM_JOB_START_TIME=$(($(date +%s) - ${age:-600})) SLURM_JOB_GPUS=$2 \
     "$prefix/bin/probehost-sim" "${@:3}" --set latency.scale=0 -- "$hooks/epilog.sh"
-  [[ $(cat "$top/updates") == ${1:+*State=DRAIN*"$1"*} ]] || fail "epilog $*: $(cat "$top/updates")"
+  local updates
+  updates=$(cat "$top/updates")
+  [[ (-z $1 && -z $updates) || (-n $1 && $updates == *State=DRAIN*"$1"*) ]] || fail "epilog $*: $updates"
 }
 printf 'extends = "epilog"\nprobes.gpu-health.params.exit_timeout = "300ms"\n' >"$hooks/impatient.toml"
 settings EPILOG_PROFILE=impatient.toml

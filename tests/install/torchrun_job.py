@@ -1,5 +1,7 @@
 """A job for torchrun in which one rank raises or stalls, while the others wait in an all-reduce."""
 
+from __future__ import annotations
+
 import argparse
 import threading
 from datetime import timedelta
