@@ -14,8 +14,8 @@ using Row = std::pair<std::string, std::string>;
 
 Row row_of(const Change& change) {
   const auto& [host, kind, name, before, after, detail] = change;
-  const std::string more =
-      detail.empty() ? "" : (kind == "finding" ? "\n" + detail : " (" + detail + ")");
+  std::string more;
+  if (!detail.empty()) more = kind == "finding" ? "\n" + detail : " (" + detail + ")";
   if (before.empty()) return {"came", std::format("{}: {}{}", name, after, more)};
   if (after.empty()) return {"went", std::format("{}: {}{}", name, before, more)};
   if (detail == "swapped")

@@ -47,7 +47,8 @@ double share_of(const std::string& flag, std::string_view text, Problems& proble
       trim({std::from_chars(text.begin(), text.end(), percent).ptr, text.end()});
   // Whether 0.9 is meant as a share or as a percentage cannot be told.
   const bool is_clear = unit == "%" || (unit.empty() && (percent == 0 || percent > 1));
-  if (!is_clear || !(percent >= 0 && percent <= 100))
+  const bool is_in_range = percent >= 0 && percent <= 100;
+  if (!is_clear || !is_in_range)
     problems.add({flag}, std::format("'{}' is no percentage from 0% to 100%", text));
   return percent / 100;
 }

@@ -30,8 +30,12 @@ Strings commands_for(const Report& report, const Finding& finding, const std::st
     }
     if (values.empty()) continue;
     if (word == "INDEX") values = {join(values, ",")};
-    for (auto& value : values)
-      value = std::string(command).replace(command.find(" " + word) + 1, word.size(), value);
+    const std::size_t start = command.find(" " + word) + 1;
+    for (auto& value : values) {
+      std::string filled = command;
+      filled.replace(start, word.size(), value);
+      value = std::move(filled);
+    }
     return values;
   }
   return {command};

@@ -62,9 +62,9 @@ Page& Page::rest(std::string_view text, Style style) {
     for (const auto& piece : is_whole ? Strings{safe.substr(first ? 2 : 0)} : wrap(safe, room)) {
       const std::size_t width = columns_of(piece);
       std::size_t margin = std::max<std::size_t>(indent, 2);
-      if (is_whole && width > room)
-        margin = m_terminal.columns - std::min(width, m_terminal.columns);
-      if (!std::exchange(first, false) || (is_whole && width > room)) {
+      const bool overflows = is_whole && width > room;
+      if (overflows) margin = m_terminal.columns - std::min(width, m_terminal.columns);
+      if (!std::exchange(first, false) || overflows) {
         m_text += '\n' + std::string(piece.empty() ? 0 : margin, ' ');
         ++m_rows;
       }

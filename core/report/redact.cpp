@@ -137,6 +137,21 @@ class Redactor {
   std::map<std::string, std::map<std::string, std::size_t>> m_numbers;
 };
 
+void redact_probe(ProbeResult& probe, Redactor& hide) {
+  hide.all(probe.plugin, probe.reason, probe.summary, probe.facts, probe.not_covered, probe.output);
+  for (auto& [name, value] : probe.facts) {
+    if (name.contains("serial")) value = "<serial>";
+  }
+  for (auto& metric : probe.metrics) hide.all(metric.name, metric.labels);
+  for (auto& series : probe.series) hide.all(series.name, series.labels);
+  for (auto& step : probe.steps) hide(step.name);
+  hide(probe.left_out);
+  for (auto& finding : probe.findings) {
+    hide.all(finding.summary, finding.evidence, finding.fix, finding.subjects);
+    if (finding.waived) hide(finding.waived->reason);
+  }
+}
+
 }  // namespace
 
 Report redacted(Report report, const Strings& variables) {
@@ -149,21 +164,7 @@ Report redacted(Report report, const Strings& variables) {
     if (labels.contains("serial")) labels["serial"] = "<serial>";
     report.subjects[hidden] = labels;
   }
-  for (auto& probe : report.probes) {
-    hide.all(probe.plugin, probe.reason, probe.summary, probe.facts, probe.not_covered,
-             probe.output);
-    for (auto& [name, value] : probe.facts) {
-      if (name.contains("serial")) value = "<serial>";
-    }
-    for (auto& metric : probe.metrics) hide.all(metric.name, metric.labels);
-    for (auto& series : probe.series) hide.all(series.name, series.labels);
-    for (auto& step : probe.steps) hide(step.name);
-    hide(probe.left_out);
-    for (auto& finding : probe.findings) {
-      hide.all(finding.summary, finding.evidence, finding.fix, finding.subjects);
-      if (finding.waived) hide(finding.waived->reason);
-    }
-  }
+  for (auto& probe : report.probes) redact_probe(probe, hide);
   for (auto& waiver : report.waivers) {
     // Its lists may name other nodes and their parts, which no pattern knows.
     if (!waiver.hosts.empty()) waiver.hosts = "<hosts>";

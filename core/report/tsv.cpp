@@ -39,6 +39,23 @@ Strings fields_of(const ProbeResult& probe, const Metric& metric) {
   return {probe.id, metric.name, std::format("{}", metric.value), metric.unit, join(labels, ",")};
 }
 
+namespace {
+
+Strings finding_fields(const ProbeResult& probe, const Finding& finding) {
+  return {probe.id,
+          finding.code,
+          std::string(name_of(finding.severity)),
+          std::string(name_of(finding.scope.value_or(Scope::node))),
+          std::string(name_of(finding.confidence)),
+          finding.summary,
+          finding.fix,
+          join(finding.subjects, ","),
+          finding.caused_by ? "symptom" : "cause",
+          finding.waived ? "waived " + terms_of(*finding.waived) : ""};
+}
+
+}  // namespace
+
 std::string render_tsv(const Report& report) {
   std::string text;
   const auto record = [&](std::initializer_list<std::string_view> fields,
@@ -64,11 +81,7 @@ std::string render_tsv(const Report& report) {
     record({"probe", probe.id, name_of(probe.status),
             probe.reason.empty() ? probe.summary : probe.reason});
     for (const auto& finding : probe.findings) {
-      record({"finding", probe.id, finding.code, name_of(finding.severity),
-              name_of(finding.scope.value_or(Scope::node)), name_of(finding.confidence),
-              finding.summary, finding.fix, join(finding.subjects, ","),
-              finding.caused_by ? "symptom" : "cause",
-              finding.waived ? "waived " + terms_of(*finding.waived) : ""});
+      record({"finding"}, finding_fields(probe, finding));
       for (const auto& line : finding.evidence) record({"evidence", probe.id, finding.code, line});
     }
     for (const auto& [name, value] : probe.facts) {

@@ -58,7 +58,7 @@ TEST_CASE("a fleet's table has a row for each node, and no formula") {
   REQUIRE(rows.size() == 4);
   CHECK(rows[1].starts_with("'=1+1\tpass\t"));
   CHECK(rows[3].starts_with("c\tinconclusive\t"));
-  for (const auto* text : {"=cmd()", "@sum", "-1+2", "\\\"=1\\\"", " +x"}) {
+  for (const auto* text : {"=cmd()", "@sum", "-1+2", R"(\"=1\")", " +x"}) {
     const Report report = run_profile(
         cat("[probes.scripted]\nparams.fail = ['cause']\nparams.text = \"", text, "\""));
     CHECK(contains(

@@ -189,7 +189,7 @@ TEST_CASE("fleet: it lists the nodes to drain, and the tests that did not run") 
   INFO(text);
   CHECK(text.contains("1 node with a.bad (scope node)\n  hosts       n1\n"));
   CHECK(text.contains("To drain, for a fault of the node: 1 node\n  hosts       n1\n"));
-  CHECK(text.contains("did not finish on failed nodes\n  b           n2\n"));
+  CHECK(text.contains("did not run in full on failed nodes\n  b           n2\n"));
 }
 
 TEST_CASE("fleet: every unit of which more is better is compared, and no other") {

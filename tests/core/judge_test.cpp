@@ -147,8 +147,8 @@ TEST_CASE("judge: a failed run names the tests that did not run, and does not cl
                                    {.id = "crashed", .status = Status::error}});
   CHECK(report.untested == Strings{"failing", "blocked", "crashed"});
   const std::string sentences =
-      "The fault is in this container, shell or profile. These tests did not run or did not "
-      "finish: failing, blocked, crashed.";
+      "The fault is in this container, shell or profile. These tests did not run in "
+      "full: failing, blocked, crashed.";
   CHECK(attribution(report) == sentences);
   CHECK(attribution(parse_report(render_json(report)).value()) == sentences);
   for (const auto* format : {"text", "markdown", "html"})
@@ -158,7 +158,7 @@ TEST_CASE("judge: a failed run names the tests that did not run, and does not cl
 TEST_CASE("judge: a failure without a finding also names the tests that did not run") {
   const Report report = concluded({failed({}), {.id = "blocked", .status = Status::blocked}});
   CHECK(node_fault(report) == nullptr);
-  CHECK(format_named("text")->render(report, {}).contains("did not finish: blocked."));
+  CHECK(format_named("text")->render(report, {}).contains("did not run in full: blocked."));
 }
 
 TEST_CASE("judge: a report without the list of untested probes is judged by its statuses") {
