@@ -3,6 +3,9 @@ set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
 add_compile_options(${sanitizers} -fsanitize=fuzzer-no-link -gline-tables-only -O0
                     -D_GLIBCXX_ASSERTIONS -Wno-everything)
 # A RUNPATH, unlike an RPATH, lets the simulator's libraries come first.
+# The system's libstdc++ may be older than the toolchain's headers, and then leaves std::cerr unset.
+cmake_path(GET CMAKE_CXX_COMPILER PARENT_PATH compiler_folder)
+set(CMAKE_BUILD_RPATH ${compiler_folder}/../lib)
 add_link_options(${sanitizers} LINKER:--enable-new-dtags)
 # The sanitizers' runtime needs the shared C++ library.
 function(probehost_self_contained target)

@@ -17,7 +17,9 @@ void fuzz(std::string_view input) {
   const auto report = parse_report(input);
   if (!report) return;
   for (const auto& format : formats()) {
-    require(is_harmless(format.render(*report, {.verbose = true})), "a report is only text");
+    const std::string rendered = format.render(*report, {.verbose = true});
+    // A bundle is a compressed archive, which is only ever written to a file.
+    require(format.name == bundle_format || is_harmless(rendered), "a report is only text");
     require(format.exit_code(*report) <= 3, "the exit code is a documented one");
   }
   const std::string saved = render_json(*report);
