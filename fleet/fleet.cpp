@@ -130,12 +130,13 @@ void end_expired_waivers(Report& report, const FleetClock& clock) {
     }
   }
   if (!any) return;
-  const Report before = report;
+  const Verdict verdict = report.verdict;
+  const std::string summary = report.summary;
   unlink_causes(report);
   conclude(report, {});
-  if (verdict_rank(report.verdict) >= verdict_rank(before.verdict)) return;
-  report.verdict = before.verdict;
-  report.summary = before.summary;
+  if (verdict_rank(report.verdict) >= verdict_rank(verdict)) return;
+  report.verdict = verdict;
+  report.summary = summary;
 }
 
 void add_rows(const Nodes& nodes, Fleet& fleet) {
@@ -158,9 +159,7 @@ void add_rows(const Nodes& nodes, Fleet& fleet) {
       row.statuses.resize(columns.size());
       row.statuses[column->second] = probe.status;
       for (const auto& finding : probe.findings) {
-        if (finding.waived)
-          row.waived.push_back(
-              std::format("{} is waived {}", finding.code, terms_of(*finding.waived)));
+        if (finding.waived) row.waived.push_back(waiver_line(finding.code, *finding.waived));
       }
     }
     fleet.rows.push_back(std::move(row));

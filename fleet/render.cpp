@@ -29,6 +29,13 @@ Section section_of(const Fleet::Group& group) {
   return section;
 }
 
+/// It has no row if there is no host.
+Section hosts_section(const std::string& title, Style style, const Strings& hosts) {
+  Section section{.title = title + ": " + count_of(hosts.size(), "node"), .style = style};
+  if (!hosts.empty()) section.rows.emplace_back("hosts", compress_hosts(hosts));
+  return section;
+}
+
 Section stale_section(const Labels& dates) {
   Section section{.title = "No current report (stale): " + count_of(dates.size(), "node"),
                   .style = Style::yellow};
@@ -139,22 +146,13 @@ std::vector<Section> sections_of(const Fleet& fleet) {
   std::vector<Section> sections;
   for (const auto& group : fleet.groups) sections.push_back(section_of(group));
   sections.push_back(
-      {.title = "To drain, for a fault of the node: " + count_of(fleet.node_faults.size(), "node"),
-       .style = Style::red});
-  if (!fleet.node_faults.empty())
-    sections.back().rows.emplace_back("hosts", compress_hosts(fleet.node_faults));
-  sections.push_back({.title = "To exclude from jobs: " + count_of(fleet.exclude.size(), "node"),
-                      .style = Style::red});
-  if (!fleet.exclude.empty())
-    sections.back().rows.emplace_back("hosts", compress_hosts(fleet.exclude));
+      hosts_section("To drain, for a fault of the node", Style::red, fleet.node_faults));
+  sections.push_back(hosts_section("To exclude from jobs", Style::red, fleet.exclude));
   sections.push_back(
       {.title = "Tests that did not run in full on failed nodes", .style = Style::yellow});
   for (const auto& [probe, hosts] : fleet.untested)
     sections.back().rows.emplace_back(probe, compress_hosts(hosts));
-  sections.push_back(
-      {.title = "No report: " + count_of(fleet.missing.size(), "node"), .style = Style::yellow});
-  if (!fleet.missing.empty())
-    sections.back().rows.emplace_back("hosts", compress_hosts(fleet.missing));
+  sections.push_back(hosts_section("No report", Style::yellow, fleet.missing));
   sections.push_back(stale_section(fleet.stale));
   sections.push_back({.title = "Wrong date, so never counted as a pass: " +
                                count_of(fleet.misdated.size(), "file"),

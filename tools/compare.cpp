@@ -8,7 +8,6 @@
 #include <format>
 
 #include "base/files.hpp"
-#include "base/log.hpp"
 #include "cli/output.hpp"
 #include "commands.hpp"
 
@@ -70,9 +69,7 @@ void check_formats(const Options& options, const Strings& valid, std::string_vie
 bool write_outputs(const Options& options, const Render& render) {
   bool all_written = true;
   for (const auto& path : options.outputs) {
-    const auto written = write_output(path, render(format_for(path)->name, {}));
-    if (!written) log_notice(std::format("cannot write {}: {}", path, written.error()));
-    all_written = all_written && written;
+    if (!write_output(path, render(format_for(path)->name, {}))) all_written = false;
   }
   return all_written;
 }

@@ -112,8 +112,11 @@ Strings save_output(const JobEnd& end, const std::string& folder) {
   const auto save = [&](const std::string& name, const std::string& text) {
     if (text.empty()) return;
     const auto written = replace_file(folder + "/" + name, text);
-    written ? files.push_back(folder + "/" + name)
-            : say(std::format("cannot keep the job's output in {}: {}", folder, written.error()));
+    if (written) {
+      files.push_back(folder + "/" + name);
+    } else {
+      say(std::format("cannot keep the job's output in {}: {}", folder, written.error()));
+    }
   };
   if (end.output) save("stdout.log", end.output->kept());
   std::string errors = end.errors ? end.errors->kept() : "";

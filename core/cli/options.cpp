@@ -20,11 +20,6 @@ CLI::Option* add_repeated(CLI::App& app, const std::string& name, Strings& value
 }
 
 void add_flags(CLI::App& app, Options& options) {
-  Strings format_names;
-  for (const auto& format : formats()) {
-    if (format.name != bundle_format) format_names.emplace_back(format.name);
-  }
-
   app.option_defaults()->take_last();
   app.add_option("--profile", options.profile, "The profile to use (default: default)")
       ->type_name("NAME|FILE");
@@ -38,7 +33,7 @@ void add_flags(CLI::App& app, Options& options) {
   add_repeated(app, "--plugin-dir", options.plugin_dirs, "DIR", "Look for plugins here first");
   app.add_option("--gpus", options.gpus, "Test only these GPUs: indices, UUIDs or PCI addresses")
       ->type_name("LIST");
-  app.add_option("--format", options.format, "What stdout gets: " + join(format_names, ", "))
+  app.add_option("--format", options.format, "What stdout gets: " + join(printable_formats(), ", "))
       ->type_name("FMT");
   add_repeated(app, "--output", options.outputs, "FILE",
                "Also write the report here, in the format of the extension; %h is the host, and "

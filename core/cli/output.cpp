@@ -52,17 +52,13 @@ std::string render(const Format& format, const Report& report, const Options& op
 }  // namespace
 
 void check_destinations(const Options& options, Problems& problems) {
-  Strings names;
   Strings extensions;
-  for (const auto& format : formats()) {
-    if (format.name != bundle_format) names.emplace_back(format.name);
-    extensions.emplace_back(format.extension);
-  }
+  for (const auto& format : formats()) extensions.emplace_back(format.extension);
   if (options.format == bundle_format) {
     problems.add({"--format"}, "a bundle needs a file, as in --output ticket.tar.gz");
   } else if (format_named(options.format) == nullptr) {
-    problems.add({"--format"},
-                 std::format("no format '{}'{}", options.format, suggest(options.format, names)));
+    problems.add({"--format"}, std::format("no format '{}'{}", options.format,
+                                           suggest(options.format, printable_formats())));
   }
   for (const auto& path : options.outputs) {
     if (format_for(path) == nullptr) {
@@ -84,21 +80,19 @@ int usage_exit(const Options& options) {
   return options.format == "nagios" ? exit_inconclusive : exit_usage;
 }
 
-std::expected<void, std::string> write_output(const std::string& path, std::string_view bytes) {
-  return make_folders(path.substr(0, path.rfind('/') + 1) + ".").and_then([&] {
+bool write_output(const std::string& path, std::string_view bytes) {
+  const auto written = make_folders(path.substr(0, path.rfind('/') + 1) + ".").and_then([&] {
     return replace_file(path, bytes);
   });
+  if (!written) log_notice(std::format("cannot write {}: {}", path, written.error()));
+  return written.has_value();
 }
 
 bool write_files(const Report& report, const Options& options) {
   bool all_written = true;
   for (const auto& pattern : options.outputs) {
     const std::string path = path_for(pattern, report.host.name);
-    const auto written = write_output(path, render(*format_for(pattern), report, options, {}));
-    if (!written) {
-      log_notice(std::format("cannot write {}: {}", path, written.error()));
-      all_written = false;
-    }
+    if (!write_output(path, render(*format_for(pattern), report, options, {}))) all_written = false;
   }
   return all_written;
 }

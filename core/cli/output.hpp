@@ -14,8 +14,8 @@ Millis lock_wait_of(const Options& options, Problems& problems);
 /// The exit code for bad usage: 2, but 3 for Nagios, which reads 2 as "critical".
 int usage_exit(const Options& options);
 
-/// Makes the folder too.
-std::expected<void, std::string> write_output(const std::string& path, std::string_view bytes);
+/// Makes the folder too. If it fails, it logs why and returns false.
+bool write_output(const std::string& path, std::string_view bytes);
 /// False if a file could not be written.
 bool write_files(const Report& report, const Options& options);
 /// Prints the report, and returns the format's exit code for it. A reader has until `deadline`.

@@ -8,6 +8,7 @@
 
 #include "base/files.hpp"
 #include "base/log.hpp"
+#include "judge/waivers.hpp"
 #include "profile/keys.hpp"
 #include "profile/load.hpp"
 #include "profile/waivers.hpp"
@@ -62,8 +63,7 @@ void check_waivers(const Profile& profile, const Plan& plan, const Strings& dire
       for (const auto& entry : descriptor.catalogue) codes.push_back(entry.code);
     }
     const auto matches = [&](const std::string& code) {
-      return glob_matches(waiver.code, code) || glob_matches(waiver.code + ".*", code) ||
-             waiver.code.starts_with(code + ".");
+      return has_code(waiver, code) || waiver.code.starts_with(code + ".");
     };
     if (waiver.code.empty() || std::ranges::any_of(codes, matches)) continue;
     const auto whole = std::ranges::find_if(

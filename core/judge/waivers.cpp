@@ -29,16 +29,12 @@ bool names(const std::string& written, const std::string& id, const std::optiona
              [&](const std::string& own) { return lower(own) == name; });
 }
 
-bool has_code(const Waiver& waiver, const Finding& finding) {
-  return glob_matches(waiver.code, finding.code) || glob_matches(waiver.code + ".*", finding.code);
-}
-
 /// An empty `id` stands for the whole node.
 const Waiver* waiver_for(const Report& report, const Finding& finding, const std::string& id,
                          bool expired) {
   const auto part = part_of(report, id);
   const auto found = std::ranges::find_if(report.waivers, [&](const Waiver& waiver) {
-    return waiver.expired == expired && has_code(waiver, finding) &&
+    return waiver.expired == expired && has_code(waiver, finding.code) &&
            (waiver.gpus.empty() || std::ranges::any_of(waiver.gpus, [&](const auto& name) {
               return names(name, id, part);
             }));
@@ -69,7 +65,7 @@ void apply(const Report& report, Finding& finding) {
   }
   if (!covered) {
     for (const auto& waiver : notes.empty() ? report.waivers : std::vector<Waiver>{}) {
-      if (!waiver.expired && has_code(waiver, finding))
+      if (!waiver.expired && has_code(waiver, finding.code))
         add(notes, std::format("a waiver of this code is only for {}", join(waiver.gpus, ", ")));
     }
     finding.evidence.insert(finding.evidence.end(), notes.begin(), notes.end());
@@ -87,6 +83,14 @@ void apply_waivers(const Report& report, ProbeResult& probe) {
   for (auto& finding : probe.findings) {
     if (finding.severity != Severity::info) apply(report, finding);
   }
+}
+
+bool has_code(const Waiver& waiver, const std::string& code) {
+  return glob_matches(waiver.code, code) || glob_matches(waiver.code + ".*", code);
+}
+
+std::string waiver_line(const std::string& code, const Waived& waived) {
+  return std::format("{} is waived {}", code, terms_of(waived));
 }
 
 std::string terms_of(const Waived& waived) {

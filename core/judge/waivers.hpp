@@ -9,6 +9,11 @@ namespace host {
 /// several parts is covered only if each of them is.
 void apply_waivers(const Report& report, ProbeResult& probe);
 
+/// Whether the waiver's code or glob stands for that code of a finding.
+bool has_code(const Waiver& waiver, const std::string& code);
+
+/// "gpu-health.too-hot is waived until 2027-02-01: ticket 4711".
+std::string waiver_line(const std::string& code, const Waived& waived);
 /// "until 2027-02-01: ticket 4711".
 std::string terms_of(const Waived& waived);
 /// A sentence for each waiver that has expired.

@@ -30,8 +30,11 @@ Strings subjects_text(const Report& report, const Strings& ids) {
   std::vector<Part> parts;
   for (const auto& id : ids) {
     const auto part = part_of(report, id);
-    part&& report.subjects.at(id).contains("kind") ? parts.push_back(*part)
-                                                   : lines.push_back(subject_text(report, id));
+    if (part && report.subjects.at(id).contains("kind")) {
+      parts.push_back(*part);
+    } else {
+      lines.push_back(subject_text(report, id));
+    }
   }
   if (parts.size() > most_described) {
     lines.push_back(titles_of(parts));

@@ -42,6 +42,14 @@ const Format* find_format(const auto& matches) {
 
 std::span<const Format> formats() { return all_formats; }
 
+Strings printable_formats() {
+  Strings names;
+  for (const auto& format : formats()) {
+    if (format.name != bundle_format) names.emplace_back(format.name);
+  }
+  return names;
+}
+
 const Format* format_named(std::string_view name) {
   return find_format([&](const Format& format) { return format.name == name; });
 }

@@ -36,6 +36,8 @@ struct Format {
 inline constexpr std::string_view bundle_format = "bundle";
 
 std::span<const Format> formats();
+/// The names that --format takes.
+Strings printable_formats();
 const Format* format_named(std::string_view name);
 /// By the file's extension.
 const Format* format_for(const std::string& path);

@@ -48,9 +48,7 @@ std::string render_nagios(const Report& report) {
   }
   for (const auto& probe : report.probes) {
     for (const auto& finding : probe.findings) {
-      if (finding.waived)
-        text += one_line(std::format("{} is waived {}", finding.code, terms_of(*finding.waived))) +
-                '\n';
+      if (finding.waived) text += one_line(waiver_line(finding.code, *finding.waived)) + '\n';
     }
   }
   return text;

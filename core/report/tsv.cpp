@@ -20,6 +20,19 @@ bool looks_like_a_formula(std::string_view cell) {
          std::from_chars(cell.begin(), cell.end(), number).ptr != cell.end();
 }
 
+Strings finding_fields(const ProbeResult& probe, const Finding& finding) {
+  return {probe.id,
+          finding.code,
+          std::string(name_of(finding.severity)),
+          std::string(name_of(finding.scope.value_or(Scope::node))),
+          std::string(name_of(finding.confidence)),
+          finding.summary,
+          finding.fix,
+          join(finding.subjects, ","),
+          finding.caused_by ? "symptom" : "cause",
+          finding.waived ? "waived " + terms_of(*finding.waived) : ""};
+}
+
 }  // namespace
 
 std::string tsv_row(const Strings& cells) {
@@ -38,23 +51,6 @@ Strings fields_of(const ProbeResult& probe, const Metric& metric) {
   for (const auto& [key, value] : metric.labels) labels.push_back(std::format("{}={}", key, value));
   return {probe.id, metric.name, std::format("{}", metric.value), metric.unit, join(labels, ",")};
 }
-
-namespace {
-
-Strings finding_fields(const ProbeResult& probe, const Finding& finding) {
-  return {probe.id,
-          finding.code,
-          std::string(name_of(finding.severity)),
-          std::string(name_of(finding.scope.value_or(Scope::node))),
-          std::string(name_of(finding.confidence)),
-          finding.summary,
-          finding.fix,
-          join(finding.subjects, ","),
-          finding.caused_by ? "symptom" : "cause",
-          finding.waived ? "waived " + terms_of(*finding.waived) : ""};
-}
-
-}  // namespace
 
 std::string render_tsv(const Report& report) {
   std::string text;

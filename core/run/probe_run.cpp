@@ -237,7 +237,7 @@ void ProbeRun::set_status(const Ending& ending) {
   for (const auto& finding : std::views::reverse(m_result.findings)) {
     if (!finding.waived) continue;
     // The probe's own summary is written for a node without that fault.
-    m_result.summary = std::format("{} is waived {}", finding.code, terms_of(*finding.waived));
+    m_result.summary = waiver_line(finding.code, *finding.waived);
     // A probe may give up after a failure, and that must not block others either.
     if (m_result.status == Status::error) m_unblocks = true;
   }

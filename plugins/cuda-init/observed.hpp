@@ -74,12 +74,12 @@ lab::Rerun rerun_of(const Probe& probe, const std::string& pci);
 lab::Cure find_cure(const Probe& probe, const Observed& seen, const lab::Result& failure,
                     const std::string& pci = "");
 
-/// A sub-worker that becomes the program that its parent names.
 /// Of the library that a job would load, from the name of its file or of its package. It is not
 /// loaded, since a broken one must not crash this probe.
 std::string nccl_version();
 /// It runs a sub-worker, so no other may be running.
 std::string fabric_manager_version(const Probe& probe);
+/// A sub-worker that becomes the program that its parent names.
 void program_role(const Probe& probe);
 
 }  // namespace probehost::cuda_init
