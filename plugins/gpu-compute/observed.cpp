@@ -56,6 +56,8 @@ void Conditions::add(const Reading& reading, bool loaded) {
   watts.add(reading.watts);
   celsius.add(reading.celsius);
   megahertz.add(reading.megahertz);
+  if (const auto margin = reading.shutdown_margin)
+    shutdown_margin = std::min(*margin, shutdown_margin.value_or(*margin));
   if (!reading.reasons) return;
   const auto has_reason = [reasons = *reading.reasons](std::uint64_t reason) {
     return (reasons & reason) != 0;

@@ -29,6 +29,7 @@ void publish_metrics(const Probe& probe, const Tested& tested) {
   if_known("power", seen.watts.median(), "W");
   if_known("power_limit", seen.watts_allowed, "W");
   if_known("highest_temperature", seen.celsius.highest(), "C");
+  if_known("shutdown_margin", seen.shutdown_margin, "C");
   if_known("sm_clock", seen.megahertz.median(), "MHz");
   if (seen.corrected.known())
     if_known("new_corrected_errors", static_cast<double>(seen.corrected.total()), "");

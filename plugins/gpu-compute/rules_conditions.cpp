@@ -30,36 +30,57 @@ std::optional<Severity> slowness(const Tested& tested) {
   return worst->share() < failing_share ? Severity::fail : Severity::warn;
 }
 
+std::string from_shutdown(double margin) {
+  return cat(std::abs(whole(margin)), margin < 0 ? " C above" : " C below",
+             " its shutdown temperature");
+}
+
+/// Gives both sensors, since a GPU with a hot spot slows down at a temperature that looks harmless.
+std::string heat_of(const Conditions& seen) {
+  const auto hottest = seen.celsius.highest();
+  std::string text = hottest ? cat("; it reached ", whole(*hottest), " C") : "";
+  if (seen.shutdown_margin)
+    text += "; its hottest sensor came to " + from_shutdown(*seen.shutdown_margin);
+  return text;
+}
+
 void judge_clock_events(const Tested& tested, lab::Gathered& found) {
   const Conditions& seen = tested.conditions;
   const auto how_often = [&](std::uint64_t count, std::uint64_t nanoseconds = 0) {
-    return count > 0 ? cat(" in ", count, " of ", seen.readings, " readings")
-                     : cat(" for ", nanoseconds / 1'000'000, " ms between readings");
+    const auto time = nanoseconds / 1'000'000;
+    if (count == 0) return cat(" for ", time, " ms between readings");
+    return cat(" in ", count, " of ", seen.readings, " readings",
+               time > 0 ? cat(", for ", time, " ms in all") : "");
   };
-  const auto hottest = seen.celsius.highest();
-  const std::string heat = hottest ? cat("; it reached ", whole(*hottest), " C") : "";
   if (const auto& reading = tested.overheated) {
-    const double margin = reading->shutdown_margin.value_or(0);
+    const std::string shown =
+        reading->celsius ? cat("; the GPU's temperature read ", whole(*reading->celsius), " C")
+                         : "";
     found.add(tested.gpu,
               {.code = "near-shutdown",
                .summary = "The load on {} was stopped near the shutdown temperature.",
-               .evidence = {cat(reading->celsius ? cat(whole(*reading->celsius), " C, ") : "",
-                                std::abs(whole(margin)), margin < 0 ? " C above" : " C below",
-                                " its shutdown temperature, after ",
-                                duration_text(tested.load.elapsed), " of load")}});
+               .evidence = {cat("after ", duration_text(tested.load.elapsed),
+                                " of load, its hottest sensor was ",
+                                from_shutdown(reading->shutdown_margin.value_or(0)), shown)}});
   }
   if (seen.too_hot > 0 || seen.too_hot_ns.total() >= least_counted_ns) {
-    found.add(tested.gpu, {.code = "too-hot",
-                           .summary = "Under load, heat slows down {}.",
-                           .evidence = {"the hardware cut its clocks" +
-                                        how_often(seen.too_hot, seen.too_hot_ns.total()) + heat}});
+    found.add(tested.gpu,
+              {.code = "too-hot",
+               .summary = "Under load, heat slows down {}.",
+               .evidence = {"the hardware cut its clocks" +
+                            how_often(seen.too_hot, seen.too_hot_ns.total()) + heat_of(seen)}});
   } else if (is_lasting(seen.slowed_by_driver_for_heat, seen) && !tested.gpu.desktop()) {
     // Desktop and laptop cards are built to run against this limit.
-    found.add(tested.gpu, {.code = "too-hot",
-                           .summary = "Under load, heat slows down {}.",
-                           .evidence = {"the driver lowered its clocks" +
-                                        how_often(seen.slowed_by_driver_for_heat) + heat},
-                           .severity = slowness(tested) ? Severity::fail : Severity::warn});
+    const bool is_slow = slowness(tested).has_value();
+    found.add(tested.gpu,
+              {.code = "too-hot",
+               .summary = "Under load, heat slows down {}.",
+               .evidence = {"the driver lowered its clocks" +
+                            how_often(seen.slowed_by_driver_for_heat) + heat_of(seen)},
+               .severity = is_slow ? Severity::fail : Severity::warn,
+               .fix = is_slow ? ""
+                              : "The node can stay in service. At its next maintenance, check its "
+                                "cooling and the temperature at its inlet."});
   }
   if (seen.braked > 0 || seen.braked_ns.total() >= least_counted_ns) {
     found.add(tested.gpu,

@@ -14,6 +14,7 @@ void Gathered::add(const gpu::Gpu& gpu, Finding finding) {
   if (group == m_groups.end()) group = m_groups.insert(group, {.finding = finding});
   if (!std::ranges::contains(group->gpus, gpu.label(), &gpu::Gpu::label))
     group->gpus.push_back(gpu);
+  if (finding.severity > group->finding.severity) group->finding.fix = finding.fix;
   group->finding.severity = std::max(group->finding.severity, finding.severity);
   group->finding.confidence = std::max(group->finding.confidence, finding.confidence);
   extend(group->finding.evidence, evidence);

@@ -7,9 +7,9 @@ namespace probehost::lab {
 
 class Gathered {
  public:
-  /// Findings with the same code and scope become one, with the highest severity and confidence and
-  /// the first summary. In that, "{}" stands for all of their GPUs, as in "GPUs 0, 1". The GPU's
-  /// name is put before the first line of `finding`'s evidence.
+  /// Findings with the same code and scope become one, with the highest severity and confidence,
+  /// the fix of the most severe, and the first summary. In that, "{}" stands for all of their GPUs,
+  /// as in "GPUs 0, 1". The GPU's name is put before the first line of `finding`'s evidence.
   void add(const gpu::Gpu& gpu, Finding finding);
   [[nodiscard]] std::vector<Finding> findings() const;
 

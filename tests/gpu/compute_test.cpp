@@ -68,6 +68,7 @@ TEST_CASE("Ctrl-C ends a burn, and the report has its readings", "[hardware]") {
   kill(process.pid(), SIGINT);
   const Report report = read_report(process.wait());
   const Probe& probe = report.probe("gpu-compute");
+  for (const Finding& finding : probe.findings) UNSCOPED_INFO(finding.evidence);
   CHECK(report.alarms().empty());
   CHECK(probe.metrics_named("load_time").at(0).value > 1);
   CHECK(probe.series_named("power").values.back() >
@@ -96,8 +97,18 @@ TEST_CASE("NVML's sensors agree with each other", "[conformance]") {
     if (fields[1].nvmlReturn != NVML_SUCCESS) return;
     nvmlMarginTemperature_t margin{.version = nvmlMarginTemperature_v1};
     EXPECT(NVML(nvmlDeviceGetMarginTemperature, device, &margin), NVML_SUCCESS);
-    const int by_t_limit = margin.marginTemperature - fields[1].value.siVal;
-    EXPECT(std::abs(by_t_limit - static_cast<int>(shutdown - now)) <= 5, true);
+    // T.Limit follows the hottest sensor, so the two agree only once an earlier load has cooled
+    // off.
+    const auto agree = [&] {
+      const int by_t_limit = margin.marginTemperature - fields[1].value.siVal;
+      return std::abs(by_t_limit - static_cast<int>(shutdown - now)) <= 5;
+    };
+    for (int waited = 0; waited < 60 && !agree(); ++waited) {
+      sleep(1);
+      EXPECT(NVML(nvmlDeviceGetTemperature, device, NVML_TEMPERATURE_GPU, &now), NVML_SUCCESS);
+      EXPECT(NVML(nvmlDeviceGetMarginTemperature, device, &margin), NVML_SUCCESS);
+    }
+    EXPECT(agree(), true);
   });
 }
 

@@ -172,6 +172,38 @@ TEST_CASE("a GPU that nears its shutdown is stopped, and the others burn on") {
   CHECK(hot.probe("gpu-compute").metrics_named("throughput").empty());
 }
 
+TEST_CASE("a hot spot is judged by T.Limit, and the finding gives both sensors") {
+  const auto with_hot_spot = [](const std::string& degrees) {
+    return simulate("h100 --set gpu.load.heating_ms=20 --set gpu.load.hot_spot=" + degrees,
+                    burn("2s"));
+  };
+  const Report usual = with_hot_spot("13");
+  CHECK(usual.alarms().empty());
+  CHECK(usual.probe("gpu-compute").metrics_named("shutdown_margin").at(0).value == 14);
+
+  const Report warm = with_hot_spot("20");
+  CHECK(warm.verdict == "warn");
+  CHECK(contains(warm.finding("gpu-compute.too-hot").fix, "can stay in service"));
+
+  const Report hot = with_hot_spot("22");
+  CHECK(hot.root_causes == Strings{"gpu-compute.too-hot"});
+  CHECK(contains(hot.finding("gpu-compute.too-hot").evidence,
+                 "it reached 68 C; its hottest sensor came to 5 C below its shutdown temperature"));
+  CHECK(contains(hot.finding("gpu-compute.too-hot").fix, "Drain the node"));
+
+  CHECK(with_hot_spot("30").root_causes == Strings{"gpu-compute.near-shutdown"});
+}
+
+TEST_CASE("a GPU that is only warm does not soften the fix for one that is too hot") {
+  const Report report = simulate(
+      "workstation --set gpu.load.heating_ms=20 --set gpus.0.load.hot_spot=20 "
+      "--set gpus.1.load.hot_spot=22",
+      burn("2s"));
+  const Finding& finding = report.finding("gpu-compute.too-hot");
+  CHECK(contains(finding.summary, "GPUs 0"));
+  CHECK(contains(finding.fix, "Drain the node"));
+}
+
 TEST_CASE("a burn does not go on without its sensors") {
   const Report report = simulate(
       "h100 --set call_faults=[{name='nvmlDeviceGetClockInfo',does='crashes'}]", burn("1h"));

@@ -205,6 +205,18 @@ TEST_CASE("clock events count as the hardware means them") {
   CHECK(with_reasons(0x20, 50, 100, true).empty());
 }
 
+TEST_CASE("a slowdown for heat says how long it lasted, and one before the load is none") {
+  auto all = gpus_with_rates({800});
+  Conditions& seen = all[0].conditions;
+  seen.add({.reasons = 0x48, .too_hot_ns = 9'000'000'000}, false);
+  seen.add({.reasons = 0x4, .too_hot_ns = 9'000'000'000}, true);
+  CHECK(judge_conditions(all).empty());
+  seen.add({.reasons = 0x4, .too_hot_ns = 9'040'000'000}, true);
+  CHECK(judge_conditions(all).at(0).evidence.at(0).ends_with("for 40 ms between readings"));
+  seen.add({.reasons = 0x48, .too_hot_ns = 9'300'000'000}, true);
+  CHECK(judge_conditions(all).at(0).evidence.at(0).ends_with("1 of 3 readings, for 300 ms in all"));
+}
+
 TEST_CASE("only errors that are new count, also after a counter is cleared") {
   auto all = gpus_with_rates({800});
   for (const std::uint64_t count : {9U, 9U, 0U})

@@ -77,6 +77,7 @@ struct Load {
   Number temperature = 68;
   Number shutdown_temperature = 95;
   Number heating_ms = 1000;
+  Number hot_spot = 0;  // how many degrees the hottest sensor is above `temperature`
   bool sensors = true;
   /// The rest applies under a lasting load, once the GPU is this hot.
   Number from_temperature = 0;
@@ -90,7 +91,8 @@ struct Load {
   void keys(auto&& visit) {
     SIM_KEY(sms), SIM_KEY(usable_sms), SIM_KEY(shared_kib), SIM_KEY(teraflops), SIM_KEY(watts);
     SIM_KEY(power_limit), SIM_KEY(megahertz), SIM_KEY(temperature), SIM_KEY(shutdown_temperature);
-    SIM_KEY(heating_ms), SIM_KEY(sensors), SIM_KEY(from_temperature), SIM_KEY(speed);
+    SIM_KEY(heating_ms), SIM_KEY(hot_spot), SIM_KEY(sensors), SIM_KEY(from_temperature),
+        SIM_KEY(speed);
     SIM_KEY(slowdown), SIM_KEY(brake_ms), SIM_KEY(corrected), SIM_KEY(uncorrected),
         SIM_KEY(kernel_log);
   }

@@ -33,12 +33,13 @@ Heat heat_of(const World& world, int gpu) {
     heat.temperature += rise * (1 - left_after(std::min(time, until) - state.since_ms)) *
                         left_after(time - until - longest_gap_ms);
   }
+  heat.hottest = heat.temperature + (heat.loaded ? static_cast<double>(spec.load.hot_spot) : 0);
   if (!heat.loaded) return heat;
 
   heat.faulty = heat.temperature >= static_cast<double>(spec.load.from_temperature);
   heat.reasons =
       Number{nvmlClocksThrottleReasonSwPowerCap} | (heat.faulty ? spec.load.slowdown : 0);
-  const double margin = static_cast<double>(spec.load.shutdown_temperature) - heat.temperature;
+  const double margin = static_cast<double>(spec.load.shutdown_temperature) - heat.hottest;
   if (margin <= driver_margin) heat.reasons |= Number{nvmlClocksThrottleReasonSwThermalSlowdown};
   if (margin <= hardware_margin)
     heat.reasons |=

@@ -10,6 +10,8 @@ struct Heat {
   /// The faults of its `load` table apply now.
   bool faulty = false;
   double temperature = 0;
+  /// That of the hottest sensor, which T.Limit and the slowdowns follow.
+  double hottest = 0;
   /// NVML's reasons for clock events that the load has brought about.
   Number reasons = 0;
   /// The share of its usual rate.

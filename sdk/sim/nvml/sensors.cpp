@@ -81,7 +81,7 @@ nvmlReturn_t nvmlDeviceGetMarginTemperature(nvmlDevice_t device, nvmlMarginTempe
     if (margin->version != nvmlMarginTemperature_v1) return NVML_ERROR_ARGUMENT_VERSION_MISMATCH;
     if (gpu.architecture < ada) return NVML_ERROR_NOT_SUPPORTED;
     return give(&margin->marginTemperature, gpu.load.shutdown_temperature + shutdown_t_limit -
-                                                std::lround(heat_of(device).temperature));
+                                                std::lround(heat_of(device).hottest));
   });
 }
 
