@@ -147,6 +147,16 @@ std::optional<Uses> uses_of(const std::string& command) {
   return all.contains(command) ? std::optional(all.at(command)) : std::nullopt;
 }
 
+/// The first word that names a command, and is not the value of a flag.
+Strings::const_iterator find_command(const CLI::App& app, const Strings& words) {
+  const auto before = std::ranges::adjacent_find(words, [&](const auto& last, const auto& word) {
+    const auto* flag = app.get_option_no_throw(last);
+    return app.get_subcommand_no_throw(word) != nullptr &&
+           (flag == nullptr || flag->get_items_expected_min() == 0);
+  });
+  return before == words.end() ? before : before + 1;
+}
+
 std::string command_of(const CLI::App& app) {
   return app.get_subcommands().empty() ? "" : app.get_subcommands().front()->get_name();
 }
@@ -213,7 +223,9 @@ std::expected<Options, int> parse_options(int argc, const char* const* argv) {
 
   // What follows "exec ... --" is the job's, whatever it looks like.
   const Strings words(argv, argv + argc);
-  const auto dashes = std::ranges::find(std::ranges::find(words, "exec"), words.end(), "--");
+  const auto command = find_command(app, words);
+  const bool is_exec = command != words.end() && *command == "exec";
+  const auto dashes = is_exec ? std::ranges::find(command, words.end(), "--") : words.end();
   if (dashes != words.end()) options.job.assign(dashes + 1, words.end());
 
   std::string mistake;

@@ -43,6 +43,16 @@ TEST_CASE("exec passes a job's input and output on, and adds no word to one that
         "1\n2\n3\n");
 }
 
+TEST_CASE("the word exec starts a job only where it is the command") {
+  const Scratch scratch;
+  scratch.write("exec", "step 1\n");
+  scratch.write("-job.log",
+                "torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2 GiB\n");
+  CHECK(contains(shell(scratch, R"("$X" triage --no-run exec -- -job.log)").out,
+                 "more GPU memory than is free"));
+  CHECK(shell(scratch, R"("$X" --profile list exec -- echo triage --)").out == "triage --\n");
+}
+
 TEST_CASE("exec gives the job its caller's signals and descriptors, and no others") {
   const Scratch scratch;
   for (const std::string look :
