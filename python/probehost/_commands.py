@@ -30,6 +30,15 @@ def _program() -> str:
     )
 
 
+def _listed(argument: str, given: str | int | Iterable[str | int]) -> str:
+    """To the program an empty list means all, which a caller who has filtered one does not want."""
+    names = [given] if isinstance(given, (str, int)) else given
+    text = ",".join(str(name) for name in names)
+    if not text:
+        raise Error(f"{argument} is empty. Leave it out to test all.")
+    return text
+
+
 def _flags(
     profile: PathName,
     gpus: str | int | Iterable[str | int] | None,
@@ -38,8 +47,7 @@ def _flags(
 ) -> list[str]:
     flags = ["--profile", os.fspath(profile)]
     if gpus is not None:
-        names = [gpus] if isinstance(gpus, (str, int)) else gpus
-        flags += ["--gpus", ",".join(str(name) for name in names)]
+        flags += ["--gpus", _listed("gpus", gpus)]
     for key, value in (settings or {}).items():
         if isinstance(value, (str, os.PathLike)):
             text = os.fspath(value)
@@ -87,7 +95,7 @@ def run(
     """
     flags = _flags(profile, gpus, settings, timeout)
     if only is not None:
-        flags += ["--only", only if isinstance(only, str) else ",".join(only)]
+        flags += ["--only", _listed("only", only)]
     return _report_of(flags)
 
 

@@ -81,6 +81,12 @@ def test_a_notebook_gets_a_page_in_which_text_stays_text(tmp_path):
     assert "command.failed" in shown
 
 
+@pytest.mark.parametrize("argument", ["gpus", "only"])
+def test_an_empty_selection_is_refused(argument):
+    with pytest.raises(probehost.Error, match=f"{argument} is empty"):
+        probehost.run(**{argument: []})
+
+
 def test_a_mistake_raises_the_programs_message():
     with pytest.raises(probehost.Error, match="did you mean 'quick'"):
         probehost.run("quik")
