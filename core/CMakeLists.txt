@@ -37,7 +37,7 @@ add_stage(plan USES base model profile)
 add_stage(run USES base model judge plan LIBRARIES ${json})
 add_stage(worker USES base model run LIBRARIES probehost::abi Boost::headers ${CMAKE_DL_LIBS})
 add_stage(report USES base model judge LIBRARIES probehost_common ${STATIC_ARCHIVE} ${STATIC_Z})
-add_stage(triage USES base model run LIBRARIES ${json})
+add_stage(triage USES base model judge run LIBRARIES ${json})
 add_stage(cli USES base model profile plan run worker judge report triage
           LIBRARIES probehost::abi probehost_common CLI11::CLI11 ${json} Threads::Threads)
 target_link_libraries(probehost_core INTERFACE probehost::abi probehost_common)

@@ -11,7 +11,7 @@ namespace {
 
 using ById = std::map<std::string, const Finding*>;
 
-const Finding& root_of(const Finding& finding, const ById& by_id) {
+const Finding& follow_causes(const Finding& finding, const ById& by_id) {
   const Finding* root = &finding;
   // A saved report may have been edited, so an id may be missing and links may form a loop.
   for (std::size_t hops = 0; root->caused_by && hops < by_id.size(); ++hops) {
@@ -104,7 +104,7 @@ class Linker {
       const Finding& cause = *candidate.finding;
       const Fit fit = fit_of(cause, *symptom.finding, symptom.named, m_explanations);
       if (fit == Fit::by_catalogue && !explained_on_every_subject(symptom)) continue;
-      if (fit > best && allowed(cause, fit) && &root_of(cause, m_by_id) != symptom.finding) {
+      if (fit > best && allowed(cause, fit) && &follow_causes(cause, m_by_id) != symptom.finding) {
         best = fit;
         symptom.finding->caused_by = cause.id;
       }
@@ -128,7 +128,7 @@ class Linker {
     return std::ranges::any_of(m_findings, [&](const Entry& entry) {
       const Finding& finding = *entry.finding;
       return finding.scope == Scope::node && !finding.subjects.empty() &&
-             &root_of(finding, m_by_id) == &root;
+             &follow_causes(finding, m_by_id) == &root;
     });
   }
 
@@ -165,6 +165,10 @@ void unlink_causes(Report& report) {
   }
 }
 
+const Finding& root_of(const Report& report, const Finding& finding) {
+  return follow_causes(finding, index_findings(report));
+}
+
 std::vector<ProbeFinding> root_findings(const Report& report) {
   const ById by_id = index_findings(report);
   std::map<const Finding*, std::size_t> explained;
@@ -172,7 +176,7 @@ std::vector<ProbeFinding> root_findings(const Report& report) {
   for (const auto& probe : report.probes) {
     std::set<const Finding*> roots_of_probe;
     for (const auto& finding : probe.findings) {
-      const Finding* root = &root_of(finding, by_id);
+      const Finding* root = &follow_causes(finding, by_id);
       if (root != &finding) ++explained[root];
       if (finding.severity != Severity::fail) continue;
       if (root == &finding) roots.push_back({.probe = &probe, .finding = &finding});

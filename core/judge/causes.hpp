@@ -19,6 +19,9 @@ void link_causes(Report& report, const Explanations& explanations);
 /// of another run.
 void unlink_causes(Report& report);
 
+/// The finding at the end of its chain of causes, which is itself if nothing explains it.
+const Finding& root_of(const Report& report, const Finding& finding);
+
 struct ProbeFinding {
   const ProbeResult* probe;
   const Finding* finding;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <format>
 
+#include "judge/causes.hpp"
 #include "judge/verdict.hpp"
 #include "judge/waivers.hpp"
 #include "model/inventory.hpp"
@@ -49,14 +50,6 @@ Strings subjects_text(const Report& report, const Strings& ids) {
     lines.push_back(part.title() + (details.empty() ? "" : " (" + join(details, ", ") + ")"));
   }
   return lines;
-}
-
-std::string code_of(const Report& report, const std::string& id) {
-  for (const auto& probe : report.probes) {
-    const auto found = std::ranges::find(probe.findings, id, &Finding::id);
-    if (found != probe.findings.end()) return found->code;
-  }
-  return id;
 }
 
 Fields without_blanks(Fields fields) {
@@ -129,9 +122,8 @@ Fields fields_of(const Report& report, const Finding& finding) {
        {"on", subjects_text(report, finding.subjects)},
        {"seen", finding.evidence},
        {finding.caused_by ? "from" : "fix",
-        finding.caused_by
-            ? Strings{code_of(report, *finding.caused_by) + ", which is the one to fix"}
-            : lines_of(finding.fix)}});
+        finding.caused_by ? Strings{root_of(report, finding).code + ", which is the one to fix"}
+                          : lines_of(finding.fix)}});
 }
 
 Fields fields_of(const Triage& triage) {

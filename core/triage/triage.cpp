@@ -2,6 +2,8 @@
 
 #include <format>
 
+#include "judge/causes.hpp"
+
 namespace host {
 namespace {
 
@@ -19,15 +21,6 @@ void compare_versions(Report& report, const Labels& in_log) {
   }
 }
 
-/// The links of a run form no loop.
-const Finding* root_of(const Report& report, const Finding* finding) {
-  for (const auto& probe : report.probes) {
-    const auto found = std::ranges::find(probe.findings, finding->caused_by, &Finding::id);
-    if (found != probe.findings.end()) return root_of(report, &*found);
-  }
-  return finding;
-}
-
 /// The gravest finding that can give the job's error, or the one to fix if that is only a symptom.
 const Finding* cause_found(const Report& report) {
   const Finding* cause = nullptr;
@@ -38,7 +31,7 @@ const Finding* cause_found(const Report& report) {
         cause = &finding;
     }
   }
-  return cause != nullptr ? root_of(report, cause) : nullptr;
+  return cause != nullptr ? &root_of(report, *cause) : nullptr;
 }
 
 /// The culprit that ran on another host, unless one ran on this.
