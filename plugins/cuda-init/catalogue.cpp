@@ -305,8 +305,9 @@ std::vector<Entry> gpu_entries() {
        .title = "A GPU is in MIG mode without any instance.",
        .cause = "CUDA cannot use a GPU in Multi-Instance GPU (MIG) mode until the GPU has an "
                 "instance. MIG mode on one GPU can also stop CUDA from using the other GPUs.",
-       .fix = "Switch MIG off with:\n  sudo nvidia-smi -i INDEX -mig 0\nOr make instances with:\n  "
-              "sudo nvidia-smi mig -cgi PROFILE -C",
+       .fix = "Switch MIG off with:\n  sudo nvidia-smi -i INDEX -mig 0\nOr list the sizes of "
+              "instances, and make one with -cgi SIZE -C in place of -lgip:\n  "
+              "sudo nvidia-smi mig -i INDEX -lgip",
        .keywords = {"3", "100"},
        .explains = shortage},
       {.code = "mig-hides-gpus",

@@ -60,7 +60,7 @@ Change lifting(const sys::Limit& limit, const std::string& code) {
   return {.description = cat("with ", limit.command(), " at its hard limit"),
           .finding = {.code = code,
                       .summary = cat("A limit is too low for CUDA: ", limit.text(), "."),
-                      .fix = cat("Raise it in the shell or job script that starts the job: ",
+                      .fix = cat("Raise it in the shell or job script that starts the job:\n  ",
                                  limit.command(), " hard"),
                       .scope = Scope::environment},
           .lifted = {limit.resource}};

@@ -69,6 +69,13 @@ TEST_CASE("commands stand whole, with real values, and GPUs are given as ranges"
   CHECK(probehost::has(screen_of("remap-pending"), "sudo nvidia-smi -r -i 3"));
   CHECK(screen_of("old-compat").back().starts_with("export LD_LIBRARY_PATH=/"));
   CHECK(probehost::has(screen_of("nvle-peers-fail"), "on    GPUs 0-7"));
+  CHECK(probehost::has(screen_of("few-files"), "ulimit -n hard"));
+}
+
+TEST_CASE("a symptom of a symptom names the root cause as the one to fix") {
+  Strings named = screen_of("gpu-off-the-bus");
+  std::erase_if(named, [](const auto& line) { return !line.starts_with("from "); });
+  CHECK(named == Strings(2, "from  cuda-init.gpu-lost, which is the one to fix"));
 }
 
 TEST_CASE("no built-in fix has a command for root inside a sentence") {
