@@ -19,6 +19,20 @@ function(probehost_self_contained target)
                       ${PROBEHOST_NO_RPATH})
 endfunction()
 
+# Compiles a target's sources as one unit for each folder. Most of the compiler's time goes into the
+# templates that the sources share, so this is several times faster. The price is that a name in an
+# unnamed namespace must be unique in its folder. A source with options of its own stays apart.
+function(probehost_unity_build target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    cmake_path(ABSOLUTE_PATH source NORMALIZE)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME name)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${name})
+  endforeach()
+endfunction()
+
 # Installs a folder of data files, and links to each from the same place in the build tree.
 function(probehost_ship folder destination)
   set(from "${CMAKE_CURRENT_SOURCE_DIR}/${folder}")

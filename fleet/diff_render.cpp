@@ -10,9 +10,9 @@ HOST_JSON(Change, host, kind, name, before, after, detail)
 
 namespace {
 
-using Row = std::pair<std::string, std::string>;
+using DiffRow = std::pair<std::string, std::string>;
 
-Row row_of(const Change& change) {
+DiffRow row_of(const Change& change) {
   const auto& [host, kind, name, before, after, detail] = change;
   std::string more;
   if (!detail.empty()) more = kind == "finding" ? "\n" + detail : " (" + detail + ")";
@@ -24,9 +24,9 @@ Row row_of(const Change& change) {
 }
 
 /// Hosts with the same rows share a section, as after an upgrade of a whole fleet.
-std::vector<Section> sections_of(const std::map<std::string, std::vector<Row>>& rows_by_host,
+std::vector<Section> sections_of(const std::map<std::string, std::vector<DiffRow>>& rows_by_host,
                                  std::string_view prefix) {
-  std::map<std::vector<Row>, Strings> hosts_of;
+  std::map<std::vector<DiffRow>, Strings> hosts_of;
   for (const auto& [host, rows] : rows_by_host) hosts_of[rows].push_back(host);
   std::vector<Section> sections;
   for (const auto& [rows, hosts] : hosts_of)
@@ -39,7 +39,7 @@ std::vector<Section> sections_of(const std::map<std::string, std::vector<Row>>& 
 }  // namespace
 
 Document document_of(const Diff& diff) {
-  std::map<std::string, std::vector<Row>> changed;
+  std::map<std::string, std::vector<DiffRow>> changed;
   // One slow part shows in dozens of rates.
   constexpr std::size_t most_rates = 12;
   std::map<std::string, std::size_t> rates;
@@ -55,7 +55,7 @@ Document document_of(const Diff& diff) {
   std::map<std::string, std::map<std::string, Strings>> names;
   for (const auto& gap : diff.unknown)
     names[gap.host][gap.before == unknown_value ? "in old" : "in new"].push_back(gap.name);
-  std::map<std::string, std::vector<Row>> unknown;
+  std::map<std::string, std::vector<DiffRow>> unknown;
   for (const auto& [host, sides] : names) {
     for (const auto& [side, list] : sides) unknown[host].emplace_back(side, join(list, ", "));
   }

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Runs clang-tidy on the C and C++ files named on stdin (NUL-separated); headers are checked through
-# them. A file is passed over if it has passed before with the same headers, flags and settings.
+# them. Files that the build compiles as one unit are checked as one. A unit is passed over if it has
+# passed before, in any checkout, with the same headers, flags and settings.
 #   usage: tidy.sh TOOLCHAIN CACHE
 set -euo pipefail
 
@@ -24,7 +25,7 @@ tidy() {
     echo "$toolchain $1"
     grep -F -- "/$1\"" build/compile_commands.json
     headers_of "$1" | xargs -d '\n' cat .clang-tidy scripts/tidy.sh "$1"
-  } | sha256sum | cut -c1-32)
+  } | sed "s|$PWD||g" | sha256sum | cut -c1-32)
   [[ -e $cache/$key ]] && return
   if ! output=$(clang-tidy -p build --quiet --extra-arg=-Wno-everything \
     --extra-arg="--gcc-toolchain=$toolchain" \
@@ -35,6 +36,15 @@ tidy() {
   touch "$cache/$key"
 }
 
+mapfile -t unity_files < <(grep -o '"file": ".*/Unity/[^"]*' build/compile_commands.json | sed "s|.*\"$PWD/||")
+
+units() {
+  local file
+  while IFS= read -rd '' file; do
+    grep -lZF -- "\"$PWD/$file\"" "${unity_files[@]}" || printf '%s\0' "$file"
+  done | sort -zu
+}
+
 export -f headers_of tidy
 # shellcheck disable=SC2016 # the inner shell expands it
-grep -zE '\.(c|cpp)$' | xargs -0 -n 1 -P "$(nproc)" bash -c 'tidy "$1"' tidy
+grep -zE '\.(c|cpp)$' | units | xargs -0 -n 1 -P "$(nproc)" bash -c 'tidy "$1"' tidy

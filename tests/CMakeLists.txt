@@ -60,6 +60,7 @@ add_custom_target(test_cubin ALL DEPENDS ${cubin})
 
 add_library(test_support STATIC support/dumps.cpp support/process.cpp support/report.cpp
                                 support/terminal.cpp)
+probehost_unity_build(test_support)
 target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC probehost::gpu Catch2::Catch2WithMain
                       PRIVATE nlohmann_json::nlohmann_json)
@@ -67,8 +68,11 @@ target_link_libraries(test_support PUBLIC probehost::gpu Catch2::Catch2WithMain
 # A RUNPATH, unlike an RPATH, lets the simulator's libraries come first.
 function(add_test_program name)
   add_executable(${name} ${ARGN})
+  probehost_unity_build(${name})
   target_link_libraries(${name} PRIVATE test_support)
   target_link_options(${name} PRIVATE ${PROBEHOST_NO_RPATH} LINKER:--enable-new-dtags)
+  # A library's one object also has code that only links into a plugin.
+  target_link_options(${name} PRIVATE LINKER:--gc-sections)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin
                                            BUILD_RPATH $<TARGET_FILE_DIR:Catch2::Catch2>)
 endfunction()
@@ -80,7 +84,8 @@ target_include_directories(probehost-tests PRIVATE ${PROJECT_SOURCE_DIR}/plugins
 target_link_libraries(probehost-tests PRIVATE probehost_fleet probehost::testing
                                               confidential-compute-parts OpenSSL::Crypto)
 target_compile_definitions(probehost-tests PRIVATE PROBEHOST_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-catch_discover_tests(probehost-tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 120)
+catch_discover_tests(probehost-tests TEST_SPEC ~[slow] DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 120)
+catch_discover_tests(probehost-tests TEST_SPEC [slow] DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 120 LABELS slow)
 
 # The lab and the probes' rules, called directly. They need neither the host nor the simulator.
 file(GLOB sources CONFIGURE_DEPENDS lab/*.cpp rules/*.cpp)

@@ -3,6 +3,7 @@
 # the same plugins and profiles.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(probehost-tools ${sources})
+probehost_unity_build(probehost-tools)
 target_link_libraries(probehost-tools PRIVATE probehost_fleet)
 target_link_options(probehost-tools PRIVATE LINKER:--export-dynamic-symbol=probehost_library_checks_0)
 probehost_self_contained(probehost-tools)

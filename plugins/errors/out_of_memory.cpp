@@ -4,7 +4,7 @@
 namespace probehost::errors {
 namespace {
 
-std::vector<Entry> gpu_entries() {
+std::vector<Entry> gpu_memory_entries() {
   std::vector<Entry> entries{
       {.code = "framework-memory",
        .scope = Scope::application,
@@ -137,7 +137,7 @@ std::vector<Entry> gpu_entries() {
   return entries;
 }
 
-std::vector<Entry> host_entries() {
+std::vector<Entry> host_memory_entries() {
   return {
       {.code = "host-allocation",
        .scope = Scope::application,
@@ -233,8 +233,8 @@ std::string in_an_error(const char* words) {
 }  // namespace
 
 std::vector<Entry> out_of_memory_entries() {
-  std::vector<Entry> entries = gpu_entries();
-  extend(entries, host_entries());
+  std::vector<Entry> entries = gpu_memory_entries();
+  extend(entries, host_memory_entries());
   entries.push_back(
       {.code = "out-of-memory",
        .scope = Scope::application,

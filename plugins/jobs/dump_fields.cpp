@@ -23,7 +23,7 @@ struct Collective {
 };
 
 // The first match counts.
-constexpr auto collectives = std::to_array<Collective>({
+constexpr auto known_collectives = std::to_array<Collective>({
     {"all_reduce_barrier", "barrier", Agree::nothing, true},
     {"barrier", "barrier", Agree::nothing, true},
     {"all_reduce_sparse", "sparse all-reduce", Agree::nothing, true},
@@ -256,8 +256,8 @@ void Fields::describe(const Entry& entry, Operation& operation) {
   std::string_view name = entry.operation.substr(0, entry.operation.find(' '));
   if (name.starts_with('_')) name.remove_prefix(1);
   const auto* known = std::ranges::find_if(
-      collectives, [&](const Collective& each) { return name.starts_with(each.prefix); });
-  if (known == collectives.end()) {
+      known_collectives, [&](const Collective& each) { return name.starts_with(each.prefix); });
+  if (known == known_collectives.end()) {
     operation.name = m_names->add(printable(name, 40));
     return;
   }

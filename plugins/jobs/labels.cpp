@@ -13,8 +13,6 @@ using Match = Pattern::Match;
 
 constexpr std::size_t longest_label = 200;
 
-std::string host_from(std::string_view text) { return is_host_name(text) ? std::string(text) : ""; }
-
 /// The names of Ray's actors and of vLLM's processes.
 void read_process_name(const Match& match, Labelled& line) {
   static const Pattern ranked =

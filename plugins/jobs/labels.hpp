@@ -61,5 +61,9 @@ PathLabels read_path(const std::string& path);
 int to_number(std::string_view digits);
 /// Whether the text can be a host's name or address, and is safe in a command.
 bool is_host_name(std::string_view text);
+/// The text if it can be a host's name, or else nothing.
+inline std::string host_from(std::string_view text) {
+  return is_host_name(text) ? std::string(text) : "";
+}
 
 }  // namespace probehost::jobs

@@ -12,8 +12,6 @@ namespace {
 /// How many lines a launcher's copy of a traceback may have.
 constexpr std::size_t longest_traceback = 400;
 
-std::string host_from(std::string_view text) { return is_host_name(text) ? std::string(text) : ""; }
-
 /// A shell gives 128 plus the signal, and DeepSpeed's runner passes on 256 minus it.
 std::optional<int> status_from(std::string_view text) {
   const int number = to_number(text.substr(text.starts_with('-') ? 1 : 0));

@@ -8,15 +8,15 @@ namespace {
 constexpr std::int64_t late_search_depth = 8;
 
 /// The members that are in one collective and have not completed it.
-struct Waiters {
+struct CollectiveWaiters {
   Recorded example{};
   std::size_t count = 0;
   bool is_far_ahead = false;
 };
 
-class Follower {
+class CollectiveFollower {
  public:
-  Follower(DumpedJob& job, const UsedGroup& group)
+  CollectiveFollower(DumpedJob& job, const UsedGroup& group)
       : m_job(&job), m_progress(progress_of(job, group)) {}
 
   void follow() {
@@ -100,8 +100,8 @@ class Follower {
   }
 
   /// A member whose entries start after `index` counts with its first.
-  Waiters waiters_at(std::int64_t index) {
-    Waiters waiters;
+  CollectiveWaiters waiters_at(std::int64_t index) {
+    CollectiveWaiters waiters;
     for (const Member& member : m_progress.members) {
       const Operation* operation = member.from(index);
       if (operation == nullptr || operation->state == State::completed) continue;
@@ -135,7 +135,7 @@ class Follower {
     for (const auto& [index, members] : by_next) {
       // After a mismatch the numbers no longer pair up.
       if ((m_mismatch && index > *m_mismatch) || ++lags > most_lags) break;
-      const Waiters waiters = waiters_at(index);
+      const CollectiveWaiters waiters = waiters_at(index);
       if (waiters.count == 0) continue;
       for (const int rank : m_progress.without_dump) m_job->add_absent(rank, waiters.example);
       for (const Member* member : members) {
@@ -235,6 +235,8 @@ class Follower {
 
 }  // namespace
 
-void follow_collectives(DumpedJob& job, const UsedGroup& group) { Follower(job, group).follow(); }
+void follow_collectives(DumpedJob& job, const UsedGroup& group) {
+  CollectiveFollower(job, group).follow();
+}
 
 }  // namespace probehost::jobs

@@ -19,9 +19,9 @@ enum class Reply : std::uint8_t {
   completed
 };
 
-class Follower {
+class TransferFollower {
  public:
-  Follower(DumpedJob& job, const UsedGroup& group) : m_job(&job), m_group(&group) {
+  TransferFollower(DumpedJob& job, const UsedGroup& group) : m_job(&job), m_group(&group) {
     for (const auto& [rank, track] : group.tracks) {
       for (const auto& [key, channel] : track->channels)
         m_channels[{rank, group.global_rank(key.first), key.second}].counts = channel;
@@ -136,6 +136,8 @@ class Follower {
 
 }  // namespace
 
-void follow_transfers(DumpedJob& job, const UsedGroup& group) { Follower(job, group).follow(); }
+void follow_transfers(DumpedJob& job, const UsedGroup& group) {
+  TransferFollower(job, group).follow();
+}
 
 }  // namespace probehost::jobs

@@ -8,7 +8,7 @@ namespace {
 // The large resources of the PCI specification. Each has a tag and a length of 16 bits.
 constexpr unsigned name_tag = 0x82;
 constexpr unsigned read_only_tag = 0x90;
-constexpr std::size_t header_bytes = 3;
+constexpr std::size_t vpd_header_bytes = 3;
 /// Both come first, and the card gives only four bytes for each request.
 constexpr std::size_t bytes_read = 512;
 
@@ -18,8 +18,8 @@ unsigned byte_at(std::string_view bytes, std::size_t index) {
 
 /// Takes a header and its `length` bytes off `bytes`, and returns the latter.
 std::string_view take(std::string_view& bytes, std::size_t length) {
-  const std::string_view body = bytes.substr(header_bytes, length);
-  bytes.remove_prefix(header_bytes + body.size());
+  const std::string_view body = bytes.substr(vpd_header_bytes, length);
+  bytes.remove_prefix(vpd_header_bytes + body.size());
   return body;
 }
 
@@ -29,12 +29,12 @@ std::string text_of(std::string_view field) { return trim(field.substr(0, field.
 
 Labels read_vpd(std::string_view bytes) {
   Labels labels;
-  while (bytes.size() > header_bytes &&
+  while (bytes.size() > vpd_header_bytes &&
          (byte_at(bytes, 0) == name_tag || byte_at(bytes, 0) == read_only_tag)) {
     const bool is_name = byte_at(bytes, 0) == name_tag;
     std::string_view body = take(bytes, byte_at(bytes, 1) | (byte_at(bytes, 2) << 8U));
-    while (!is_name && body.size() >= header_bytes &&
-           body.size() >= header_bytes + byte_at(body, 2)) {
+    while (!is_name && body.size() >= vpd_header_bytes &&
+           body.size() >= vpd_header_bytes + byte_at(body, 2)) {
       const std::string_view keyword = body.substr(0, 2);
       const std::string value = text_of(take(body, byte_at(body, 2)));
       if (keyword == "PN") labels["part_number"] = value;

@@ -5,6 +5,7 @@ set(library_dir lib/probehost/sim)
 set(data_dir ${PROBEHOST_DATA_DIR}/sim)
 
 add_library(probehost_sim_model STATIC model/heat.cpp model/node.cpp model/world.cpp)
+probehost_unity_build(probehost_sim_model)
 target_include_directories(probehost_sim_model PUBLIC .)
 target_include_directories(probehost_sim_model SYSTEM PUBLIC ${NCCL_INCLUDE_DIR} ${OPENSSL_INCLUDE_DIR})
 target_link_libraries(probehost_sim_model PUBLIC probehost::gpu probehost_compute_rounds)
@@ -12,6 +13,7 @@ target_link_libraries(probehost_sim_model PUBLIC probehost::gpu probehost_comput
 # The files have other names than the real libraries, so that nothing loads one by mistake.
 function(add_stand_in name soname)
   add_library(sim_${name} MODULE ${ARGN})
+  probehost_unity_build(sim_${name})
   probehost_self_contained(sim_${name})
   target_link_libraries(sim_${name} PRIVATE probehost_sim_model)
   target_link_options(sim_${name} PRIVATE LINKER:-soname,${soname} LINKER:--no-undefined LINKER:-Bsymbolic
@@ -34,6 +36,7 @@ set_source_files_properties(cuda/memory.cpp PROPERTIES COMPILE_OPTIONS -O3)
 
 add_executable(probehost-sim launcher/adapters.cpp launcher/describe.cpp launcher/files.cpp
                              launcher/main.cpp launcher/root.cpp)
+probehost_unity_build(probehost-sim)
 probehost_self_contained(probehost-sim)
 target_link_libraries(probehost-sim PRIVATE probehost_sim_model probehost_common)
 target_compile_definitions(probehost-sim PRIVATE PROBEHOST_SIM_LIBRARIES="../${library_dir}"

@@ -17,7 +17,7 @@ namespace {
 
 namespace lab = probehost::lab;
 
-constexpr int rounds = 3;
+constexpr int meeting_rounds = 3;
 constexpr probehost::Millis ample = 120'000;
 
 struct MeetingCost {
@@ -28,7 +28,7 @@ struct MeetingCost {
 /// Each round has a message to a neighbour and a post about as large as a node's outcomes.
 int attend(const Scratch& scratch, std::size_t task, std::size_t tasks) {
   lab::Meeting meeting(scratch.path("m"), task, tasks, {.join = ample, .silence = 10'000});
-  for (int round = 0; round < rounds; ++round) {
+  for (int round = 0; round < meeting_rounds; ++round) {
     meeting.send((task + 1) % tasks, cat("address-", round), "an address");
     meeting.exchange(std::string(256, 'x'), ample);
   }

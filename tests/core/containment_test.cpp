@@ -31,7 +31,7 @@ struct Misdeed {
   const char* timeout = "4m";
 };
 
-const bool added = [] {
+const bool misdeeds_added = [] {
   for (const Misdeed& misdeed : std::initializer_list<Misdeed>{
            {"segfault", "error", "signal 11 (Segmentation fault) in step 'misbehave'"},
            {"abort", "error", "signal 6"},

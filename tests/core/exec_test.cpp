@@ -46,10 +46,9 @@ TEST_CASE("exec passes a job's input and output on, and adds no word to one that
 TEST_CASE("the word exec starts a job only where it is the command") {
   const Scratch scratch;
   scratch.write("exec", "step 1\n");
-  scratch.write("-job.log",
-                "torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2 GiB\n");
-  CHECK(contains(shell(scratch, R"("$X" triage --no-run exec -- -job.log)").out,
-                 "more GPU memory than is free"));
+  // Taken for a job, the second log would be dropped without a word.
+  CHECK(contains(shell(scratch, R"("$X" triage --no-run exec -- job.log)").err,
+                 "unexpected argument 'job.log'"));
   CHECK(shell(scratch, R"("$X" --profile list exec -- echo triage --)").out == "triage --\n");
 }
 

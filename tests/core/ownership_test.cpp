@@ -14,13 +14,15 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr uid_t other = 65534;
+constexpr uid_t other_user = 65534;
 
 void need_root() {
   if (geteuid() != 0) SKIP("only root can give a file to another user");
 }
 
-void give_away(const std::string& path) { REQUIRE(lchown(path.c_str(), other, other) == 0); }
+void give_away(const std::string& path) {
+  REQUIRE(lchown(path.c_str(), other_user, other_user) == 0);
+}
 
 std::string copy(const std::string& from, const std::string& to) {
   fs::create_directories(fs::path(to).parent_path());
@@ -70,7 +72,7 @@ TEST_CASE("a file is not trusted if another user owns it, its folder or a link i
 
   chmod(file.c_str(), 0664);
   CHECK_FALSE(host::why_untrusted(file));  // root's own group
-  REQUIRE(chown(file.c_str(), 0, other) == 0);
+  REQUIRE(chown(file.c_str(), 0, other_user) == 0);
   CHECK(contains(host::why_untrusted(file).value_or(""), "writable by group 65534"));
 }
 

@@ -14,12 +14,12 @@ bool overlap(const Probe& one, const Probe& other) {
   return one.start < other.end && other.start < one.end;
 }
 
-const std::string failing = "params.fail = ['cause']";
+const std::string fails_with_cause = "params.fail = ['cause']";
 
 }  // namespace
 
 TEST_CASE("a failure blocks what needs it, and not what only comes after it") {
-  const Report report = run_profile(probe("a", failing) + probe("b", "needs = ['a']") +
+  const Report report = run_profile(probe("a", fails_with_cause) + probe("b", "needs = ['a']") +
                                     probe("c", "needs = ['b']") + probe("d", "after = ['a']"));
   CHECK(report.statuses() == "fail blocked blocked pass");
   CHECK(report.probe("d").facts.at("earlier") == "1");
@@ -78,8 +78,8 @@ TEST_CASE("required and on_fail change what an outcome counts as") {
   CHECK(run_profile(probe("a", "params.skip = true")).exit.status == 3);
   CHECK(run_profile(probe("a", "params.skip = true") + probe("b")).exit.status == 0);
   CHECK(run_profile(probe("a", "params.skip = true\nrequired = true")).exit.status == 1);
-  const Report lenient =
-      run_profile(probe("a", failing + "\non_fail = 'warn'") + probe("b", "needs = ['a']"));
+  const Report lenient = run_profile(probe("a", fails_with_cause + "\non_fail = 'warn'") +
+                                     probe("b", "needs = ['a']"));
   CHECK(lenient.statuses() == "warn pass");
   CHECK(lenient.root_causes.empty());
   CHECK(lenient.exit.status == 0);

@@ -10,7 +10,7 @@ struct Mistake {
   const char* message;
 };
 
-const bool added = [] {
+const bool mistakes_added = [] {
   for (const Mistake& mistake : std::initializer_list<Mistake>{
            {"a top key", "descripton = 'x'",
             "p.toml:1: unknown key 'descripton'; did you mean 'description'?"},

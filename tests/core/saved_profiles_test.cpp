@@ -35,9 +35,17 @@ Exit check(const Scratch& scratch, const std::string& text) {
   return run({probehost({"check", scratch.write("p.toml", text)})});
 }
 
+void check_refused(const std::string& text, const std::string& message) {
+  const Scratch scratch;
+  const Exit exit = check(scratch, text);
+  INFO(exit.err);
+  CHECK(exit.status == 2);
+  CHECK(contains(exit.err, message));
+}
+
 using Table = std::initializer_list<std::tuple<const char*, std::string, const char*>>;
 
-const bool added = [] {
+const bool saved_profiles_added = [] {
   for (const auto& [name, text] : std::initializer_list<std::pair<const char*, std::string>>{
            {"a BOM", "\xEF\xBB\xBF" + clean},
            {"CRLF", changed(clean, "\n", "\r\n")},
@@ -71,25 +79,22 @@ const bool added = [] {
            {"cuda_init switched off", "extends = 'quick'\n[probes.cuda_init]\nenabled = false",
             "did you mean 'cuda-init'?"},
            {"expect-gpus", changed(clean, "expect_gpus", "expect-gpus"),
-            "did you mean 'expect_gpus'?"},
-           {"more than 1 MiB", clean + std::string(1 << 20, '\n'), "larger than the limit of 1MiB"},
-           {"a key of many parts", repeated("a.", 100'000) + "a = 1", "more than 32 parts"},
-           {"deep lists", "a = " + std::string(100'000, '['), "nested"},
-           {"deep tables", repeated("a = {", 100'000), "nested"},
-           {"10,001 probes", repeated("probes.p#.plugin = 'plain'\n", 10'001),
-            "more than 10000 probes"}}) {
-    add_test(cat("the cause is named for a profile with ", name), [text, message] {
-      const Scratch scratch;
-      const Exit exit = check(scratch, text);
-      INFO(exit.err);
-      CHECK(exit.status == 2);
-      CHECK(contains(exit.err, message));
-    });
+            "did you mean 'expect_gpus'?"}}) {
+    add_test(cat("the cause is named for a profile with ", name),
+             [text, message] { check_refused(text, message); });
   }
   return true;
 }();
 
 }  // namespace
+
+TEST_CASE("the cause is named for a profile that is past a limit") {
+  check_refused(clean + std::string(1 << 20, '\n'), "larger than the limit of 1MiB");
+  check_refused(repeated("a.", 100'000) + "a = 1", "more than 32 parts");
+  check_refused("a = " + std::string(100'000, '['), "nested");
+  check_refused(repeated("a = {", 100'000), "nested");
+  check_refused(repeated("probes.p#.plugin = 'plain'\n", 10'001), "more than 10000 probes");
+}
 
 TEST_CASE("profiles extend each other 16 deep, and no deeper") {
   const Scratch scratch;

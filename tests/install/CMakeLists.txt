@@ -9,7 +9,7 @@ function(add_script name script)
   add_test(NAME "install: ${name}" COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/${script} ${ARGN})
   set_tests_properties(
     "install: ${name}" PROPERTIES FIXTURES_REQUIRED packages SKIP_RETURN_CODE 77 TIMEOUT 1200
-    PROCESSORS 2
+    PROCESSORS 2 LABELS slow
     ENVIRONMENT "TARBALL=${packages}/${PROBEHOST_PACKAGE_NAME}.tar.gz;BUILD=${PROJECT_BINARY_DIR}")
 endfunction()
 

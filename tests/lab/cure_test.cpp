@@ -9,7 +9,7 @@ namespace {
 using State = Cure::State;
 
 const Result pass{};
-const Result error = result_of({.call = "cuInit", .code = 999});
+const Result failed_start = result_of({.call = "cuInit", .code = 999});
 const Result other_error = result_of({.call = "cuInit", .code = 803});
 const Result hang{.kind = Kind::hung, .detail = "it hung"};
 const Result crash{.kind = Kind::crashed, .detail = "it crashed", .os_code = 11};
@@ -41,7 +41,7 @@ Searched search(const Result& failure, const Changes& changes, std::deque<Result
 }  // namespace
 
 TEST_CASE("a cure is confirmed by a control that fails in the same way") {
-  const auto [cure, tried] = search(error, two, {error, pass, error});
+  const auto [cure, tried] = search(failed_start, two, {failed_start, pass, failed_start});
   CHECK(cure.state == State::confirmed);
   CHECK(cure.change->description == "b");
   CHECK(tried == "a b unchanged");
@@ -49,52 +49,55 @@ TEST_CASE("a cure is confirmed by a control that fails in the same way") {
 }
 
 TEST_CASE("a failure that passes by itself has no cure") {
-  const Cure cure = search(error, two, {pass, pass}).cure;
+  const Cure cure = search(failed_start, two, {pass, pass}).cure;
   CHECK(cure.state == State::transient);
   CHECK_FALSE(cure.change);
-  CHECK(search(error, {}, {pass}).cure.state == State::transient);
+  CHECK(search(failed_start, {}, {pass}).cure.state == State::transient);
 }
 
 TEST_CASE("a cure without its control is only possible, and does not blame the node") {
   for (const Result& control : {no_time, killed, other_error, hang}) {
-    const Cure cure = search(error, two, {pass, control}).cure;
+    const Cure cure = search(failed_start, two, {pass, control}).cure;
     CHECK(cure.state == State::unchecked);
     const Finding finding = cure.qualify({.code = "nvls", .scope = Scope::node});
     CHECK(finding.confidence == Confidence::possible);
     CHECK(finding.scope == Scope::environment);
     CHECK(finding.severity == Severity::warn);
-    CHECK_THROWS_AS(cure.throw_if_unchecked(error), std::runtime_error);
+    CHECK_THROWS_AS(cure.throw_if_unchecked(failed_start), std::runtime_error);
   }
 }
 
 TEST_CASE("no cure is ruled out while a change is left untried") {
-  CHECK(search(error, two, {error, error}).cure.state == State::none);
-  CHECK(search(error, two, {error, no_time}).cure.state == State::unchecked);
-  CHECK(search(error, two, {no_time}).cure.state == State::unchecked);
-  CHECK(search(error, two, {killed, error}).cure.state == State::unchecked);
-  CHECK(search(error, two, {killed, pass, error}).cure.state == State::confirmed);
+  CHECK(search(failed_start, two, {failed_start, failed_start}).cure.state == State::none);
+  CHECK(search(failed_start, two, {failed_start, no_time}).cure.state == State::unchecked);
+  CHECK(search(failed_start, two, {no_time}).cure.state == State::unchecked);
+  CHECK(search(failed_start, two, {killed, failed_start}).cure.state == State::unchecked);
+  CHECK(search(failed_start, two, {killed, pass, failed_start}).cure.state == State::confirmed);
 }
 
 TEST_CASE("a failure is repeated unchanged only if no rerun has shown it again") {
-  CHECK(search(error, two, {other_error, error}).tried == "a b");
-  CHECK(search(error, two, {other_error, other_error, error}).tried == "a b unchanged");
+  CHECK(search(failed_start, two, {other_error, failed_start}).tried == "a b");
+  CHECK(search(failed_start, two, {other_error, other_error, failed_start}).tried ==
+        "a b unchanged");
   CHECK(search(hang, {}, {}).cure.state == State::none);
-  CHECK(search(error, {}, {no_time}).cure.state == State::none);
+  CHECK(search(failed_start, {}, {no_time}).cure.state == State::none);
 }
 
 TEST_CASE("a crash stands only if it recurs") {
   CHECK(search(crash, {}, {crash}).cure.state == State::none);
   CHECK(search(crash, {}, {no_time}).cure.state == State::unchecked);
-  CHECK(search(crash, {}, {error}).cure.state == State::unchecked);
+  CHECK(search(crash, {}, {failed_start}).cure.state == State::unchecked);
 }
 
 TEST_CASE("of several things changed at once, the one that matters is found") {
   const Changes group{
       all_of({{.description = "a", .env = {"A"}}, {.description = "b", .env = {"B"}}}, "both", {})};
   CHECK(group.front().env.size() == 2);
-  CHECK(search(error, group, {error}).tried == "both");
-  CHECK(search(error, group, {pass, error, pass, error}).cure.change->env == Strings{"B"});
-  CHECK(search(error, group, {pass, error, error, error}).cure.change->description == "both");
+  CHECK(search(failed_start, group, {failed_start}).tried == "both");
+  CHECK(search(failed_start, group, {pass, failed_start, pass, failed_start}).cure.change->env ==
+        Strings{"B"});
+  CHECK(search(failed_start, group, {pass, failed_start, failed_start, failed_start})
+            .cure.change->description == "both");
 }
 
 TEST_CASE("each way for a sub-worker to end has one meaning") {
@@ -120,8 +123,8 @@ TEST_CASE("each way for a sub-worker to end has one meaning") {
 }
 
 TEST_CASE("failures are the same by their kind and code, whichever call shows them") {
-  CHECK(same_failure(error, result_of({.call = "cuMemAlloc", .code = 999})));
-  CHECK_FALSE(same_failure(error, other_error));
+  CHECK(same_failure(failed_start, result_of({.call = "cuMemAlloc", .code = 999})));
+  CHECK_FALSE(same_failure(failed_start, other_error));
   CHECK_FALSE(same_failure(hang, crash));
   CHECK_FALSE(same_failure(pass, pass));
   CHECK_FALSE(same_failure(no_time, no_time));

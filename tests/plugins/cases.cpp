@@ -13,6 +13,12 @@ constexpr const char* only_sharing = "--disable cuda-init,p2p-memcpy,gpu-memory,
 
 }  // namespace
 
+std::string Case::quick_arguments() const {
+  const std::string given = arguments;
+  const bool as_given = std::string(code).starts_with("p2p-memcpy.") || given.contains("--profile");
+  return as_given ? given : given + " --set p2p-memcpy.params.host_size=8MiB";
+}
+
 const std::vector<Case>& cases() {
   constexpr const char* burn = "--profile burn-in --set gpu-compute.params.duration=3s";
   static const std::vector<Case> all{

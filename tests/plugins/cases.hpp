@@ -1,6 +1,7 @@
 // The simulated faults, and what probehost must say of each.
 #pragma once
 
+#include <string>
 #include <vector>
 
 namespace test {
@@ -17,6 +18,10 @@ struct Case {
   /// A part of its summary, evidence or fix.
   const char* says = "";
   const char* arguments = "";
+
+  /// The arguments to run it with. Simulated copies to the host are most of a run's work, so they
+  /// are small where the case is not about copies.
+  [[nodiscard]] std::string quick_arguments() const;
 };
 
 const std::vector<Case>& cases();

@@ -10,13 +10,13 @@
 namespace test {
 namespace {
 
-constexpr const char* check = "--only gpu-compute";
+constexpr const char* short_check = "--only gpu-compute";
 
 std::string burn(const std::string& duration) {
-  return cat(check, " --set gpu-compute.params.duration=", duration);
+  return cat(short_check, " --set gpu-compute.params.duration=", duration);
 }
 
-Strings command(const std::string& node, const std::string& arguments) {
+Strings burn_command(const std::string& node, const std::string& arguments) {
   Strings argv = simulator(node);
   probehost::extend(argv, probehost(words(arguments)));
   return argv;
@@ -35,7 +35,7 @@ std::string paths_in(const Report& report) {
 
 TEST_CASE("the short check runs each path that a GPU has, and says what it cannot reach") {
   const auto on = [](int architecture) {
-    return simulate(cat("h100 --set gpu.architecture=", architecture), check);
+    return simulate(cat("h100 --set gpu.architecture=", architecture), short_check);
   };
   const Report hopper = on(90);
   CHECK(paths_in(hopper) == "fp32 fp64 int special shared fp16 bf16 tf32 int8 fp8");
@@ -51,8 +51,8 @@ TEST_CASE("the short check runs each path that a GPU has, and says what it canno
 
 TEST_CASE("a wrong SM is found on each path, with the seed") {
   for (const auto& path : words("fp32 fp64 int special shared fp16 bf16 tf32 int8 fp8")) {
-    const Report report =
-        with_fault("h100", cat("sm_faults = [{ sms = [131], paths = ['", path, "'] }]"), check);
+    const Report report = with_fault(
+        "h100", cat("sm_faults = [{ sms = [131], paths = ['", path, "'] }]"), short_check);
     const Finding& finding = report.finding("gpu-compute.wrong-result");
     CHECK(finding.summary == cat("SM 131 of GPU 0 computed wrong results on the path ", path, "."));
     CHECK(contains(finding.evidence, "seed 0x"));
@@ -66,9 +66,9 @@ TEST_CASE("the seed of an earlier run gives its inputs again") {
         .substr(0, 18);
   };
   const std::string node = "h100 --set sm_faults=[{sms=[1]}]";
-  const Report first = simulate(node, check);
-  CHECK(first_seed(simulate(node, check)) != first_seed(first));
-  CHECK(first_seed(simulate(node, cat(check, " --set gpu-compute.params.seed=",
+  const Report first = simulate(node, short_check);
+  CHECK(first_seed(simulate(node, short_check)) != first_seed(first));
+  CHECK(first_seed(simulate(node, cat(short_check, " --set gpu-compute.params.seed=",
                                       first.probe("gpu-compute").facts.at("compute.seed")))) ==
         first_seed(first));
 }
@@ -77,7 +77,7 @@ TEST_CASE("faults on three GPUs are three findings") {
   const Report report = with_fault("workstation", R"(sm_faults = [
       { gpus = [0], sms = [4, 5], paths = ["int", "fp8"] }, { gpus = [1], does = "error" },
       { gpus = [3], paths = ["fp64"], does = "miscomputes" }])",
-                                   check);
+                                   short_check);
   Strings summaries;
   for (const auto& finding : report.probe("gpu-compute").findings)
     summaries.push_back(finding.summary);
@@ -91,17 +91,17 @@ TEST_CASE("faults on three GPUs are three findings") {
 TEST_CASE("a hang on a later path hides no wrong result, and each SM is given its own paths") {
   const Report report = with_fault("h100", R"(sm_faults = [
       { sms = [57], paths = ["fp32"] }, { sms = [3], paths = ["int"] }, { paths = ["int8"], does = "hangs" }])",
-                                   cat(check, " --set gpu-compute.params.kernel_timeout=1s"));
+                                   cat(short_check, " --set gpu-compute.params.kernel_timeout=1s"));
   CHECK(report.finding("gpu-compute.wrong-result")
             .summary.starts_with("SM 3 (int) and SM 57 (fp32) of GPU 0"));
   CHECK(contains(report.finding("gpu-compute.stalls").evidence, "int8"));
 }
 
 TEST_CASE("a path that is mistyped, or that no GPU has, is no pass") {
-  const Exit typo = run({command("h100", "--set gpu-compute.params.paths=fp23,fp64")});
+  const Exit typo = run({burn_command("h100", "--set gpu-compute.params.paths=fp23,fp64")});
   CHECK(typo.status == 2);
   CHECK(contains(typo.err, "'fp23' is not a valid choice"));
-  CHECK(simulate("a100-pcie", cat(check, " --set gpu-compute.params.paths=fp8")).verdict ==
+  CHECK(simulate("a100-pcie", cat(short_check, " --set gpu-compute.params.paths=fp8")).verdict ==
         "inconclusive");
 }
 
@@ -114,21 +114,21 @@ TEST_CASE("a fault that is found both cold and hot is one cause") {
 
 TEST_CASE("a wrong result without a certain place names the GPU alone") {
   for (const auto* fault : {"{sms=[57],does='moves',paths=['int']}", "{paths=['int']}"}) {
-    CHECK(simulate(cat("h100 --set sm_faults=[", fault, "]"), check)
+    CHECK(simulate(cat("h100 --set sm_faults=[", fault, "]"), short_check)
               .finding("gpu-compute.wrong-result")
               .summary == "GPU 0 computed wrong results on the path int.");
   }
 }
 
 TEST_CASE("SMs that the kernels do not reach are left untested") {
-  const Report report = simulate("h100 --set gpu.load.usable_sms=66", check);
+  const Report report = simulate("h100 --set gpu.load.usable_sms=66", short_check);
   CHECK(probehost::has(report.untested, "gpu-compute"));
   CHECK(contains(report.probe("gpu-compute").not_covered, "66 of the 132 SMs"));
   CHECK(report.alarms().empty());
 }
 
 TEST_CASE("a fault that needs heat passes the short check") {
-  CHECK(simulate("sm-wrong-when-hot", check).verdict == "pass");
+  CHECK(simulate("sm-wrong-when-hot", short_check).verdict == "pass");
 }
 
 TEST_CASE("a healthy node passes its burn-in, and the probes after it run") {
@@ -196,9 +196,9 @@ TEST_CASE("a hot spot is judged by T.Limit, and the finding gives both sensors")
 
 TEST_CASE("a GPU that is only warm does not soften the fix for one that is too hot") {
   const Report report = simulate(
-      "workstation --set gpu.load.heating_ms=20 --set gpus.0.load.hot_spot=20 "
+      "hgx-h100 --set gpu.load.heating_ms=20 --set gpus.0.load.hot_spot=20 "
       "--set gpus.1.load.hot_spot=22",
-      burn("2s"));
+      burn("2s") + " --gpus 0,1");
   const Finding& finding = report.finding("gpu-compute.too-hot");
   CHECK(contains(finding.summary, "GPUs 0"));
   CHECK(contains(finding.fix, "Drain the node"));
@@ -228,8 +228,8 @@ TEST_CASE("a burn-in leaves a busy GPU alone, and does not pass") {
 }
 
 TEST_CASE("after Ctrl-C, the report of a burn holds what was seen") {
-  Process process({command("h100 --set sm_faults=[{sms=[7],from_temperature=60}]",
-                           burn("1h") + " --format json -v")});
+  Process process({burn_command("h100 --set sm_faults=[{sms=[7],from_temperature=60}]",
+                                burn("1h") + " --format json -v")});
   REQUIRE(eventually([&] { return contains(process.err_so_far(), "gpu-compute.wrong-result"); }));
   // Findings count once their whole update has arrived.
   usleep(300'000);
@@ -247,7 +247,7 @@ TEST_CASE("after Ctrl-C, the report of a burn holds what was seen") {
 TEST_CASE("a burn can be watched on a terminal, and is plotted in the HTML report") {
   const Scratch scratch;
   const std::string shown = run_on_terminal(
-      command("consumer-pair", cat(burn("2s"), " --output ", scratch.path("r.html"))), {});
+      burn_command("consumer-pair", cat(burn("2s"), " --output ", scratch.path("r.html"))), {});
   CHECK(contains(shown, " s left"));
   CHECK(contains(probehost::text_after(shown, "GPU 1    800 TFLOP/s"), "695 W"));
   for (const auto* title : {"throughput in TFLOP/s", "power in W", "temperature in C"})

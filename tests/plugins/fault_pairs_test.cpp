@@ -130,10 +130,11 @@ void check_all_beside(const std::string& first) {
   }
 }
 
-const bool added = [] {
+const bool pairs_added = [] {
   for (unsigned seed = 1; seed <= 25; ++seed)
-    add_test(cat("a fault of the node shows beside a second fault: seed ", seed),
-             [seed] { check_seed(seed); });
+    add_test(
+        cat("a fault of the node shows beside a second fault: seed ", seed),
+        [seed] { check_seed(seed); }, seed <= 5 ? "" : "[slow]");
   for (const auto& fault : shipped_faults())
     add_test("every fault beside " + fault, [fault] { check_all_beside(fault); }, "[.all-pairs]");
   return true;

@@ -9,7 +9,7 @@ namespace test {
 namespace {
 
 void check_case(const Case& expected) {
-  const Report report = simulate(expected.node, expected.arguments);
+  const Report report = simulate(expected.node, expected.quick_arguments());
   INFO(report.exit.err);
   REQUIRE(report.alarms() == Strings{expected.code});
   const Finding& finding = report.finding(expected.code);
@@ -24,7 +24,7 @@ void check_case(const Case& expected) {
   CHECK(report.exit.status == (fails ? 1 : 0));
 }
 
-const bool added = [] {
+const bool faults_added = [] {
   for (const Case& one : cases()) {
     const bool with_profile = contains(one.arguments, "--profile");
     add_test(cat(one.code, " on ", one.node, with_profile ? ", with a profile" : ""),

@@ -29,7 +29,7 @@ void check_quiet(const Healthy& healthy) {
 constexpr const char* all_pass = "pass pass pass pass pass pass pass pass";
 constexpr const char* untested = "pass pass error blocked blocked blocked blocked blocked";
 
-const bool added = [] {
+const bool healthy_nodes_added = [] {
   for (const Healthy& healthy : std::initializer_list<Healthy>{
            {"one H100: CC capable but off, no fabric, an unused compat folder, two copies of NCCL",
             "h100"},

@@ -23,7 +23,7 @@ void check(const Host& expected) {
   CHECK(report.verdict == (*expected.alarm != 0 ? words(expected.alarm).front() : "pass"));
 }
 
-const bool added = [] {
+const bool hosts_added = [] {
   for (const Host& host : std::initializer_list<Host>{
            {"an ordinary container",
             "node = { container = true, shm_kib = 65536 }\nfiles.'/proc/vmstat' = 'oom_kill 40'"},

@@ -68,11 +68,12 @@ void check_silent_task(int signal) {
   CHECK(excluded_by(cluster) == "\"n[3-4]\",");
 }
 
-const bool added = [] {
+const bool bad_rails_added = [] {
   for (std::size_t bad = 1; bad <= 5; ++bad) {
     for (const auto* fault : {"rail-dead", "rail-slow"})
-      add_test(cat(fault, " on node ", bad, " of five gives that node and adapter"),
-               [=] { check_rail(fault, bad); });
+      add_test(
+          cat(fault, " on node ", bad, " of five gives that node and adapter"),
+          [=] { check_rail(fault, bad); }, bad == 3 ? "" : "[slow]");
   }
   add_test("a task that dies midway is named, and the others go on",
            [] { check_silent_task(SIGKILL); });

@@ -73,7 +73,7 @@ Draw draw_fault(std::mt19937& random, const Shape& shape) {
   }
 }
 
-void check_seed(unsigned seed) {
+void check_placement(unsigned seed) {
   std::mt19937 random(seed);
   const auto shape =
       pick<Shape>(random, {{"hgx-h100", 8, true},
@@ -100,10 +100,11 @@ void check_seed(unsigned seed) {
   }
 }
 
-const bool added = [] {
+const bool placements_added = [] {
   for (unsigned seed = 1; seed <= 60; ++seed)
-    add_test(cat("a drawn fault is blamed on its place: seed ", seed),
-             [seed] { check_seed(seed); });
+    add_test(
+        cat("a drawn fault is blamed on its place: seed ", seed), [seed] { check_placement(seed); },
+        seed <= 15 ? "" : "[slow]");
   return true;
 }();
 

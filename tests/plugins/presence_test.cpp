@@ -37,7 +37,7 @@ void check_excused(const Fault& fault) {
   check_node_fails(after(600, fault.node), code);
 }
 
-const bool added = [] {
+const bool presence_faults_added = [] {
   for (const Fault& fault : std::initializer_list<Fault>{
            {"hgx-h100 --set fabric.state=in-progress", "cuda-init.fabric-not-ready", "fabric"},
            {"hgx-a100 --set fabric.state=not-started", "cuda-init.fabric-not-ready", "fabric"},

@@ -49,7 +49,7 @@ std::string dual_ports(const std::string& more) {
 
 constexpr const char* expect_8 = "--set rdma.params.expect_ports=8";
 
-const bool added = [] {
+const bool adapters_added = [] {
   for (const Adapters& healthy : std::initializer_list<Adapters>{
            {"eight ports as the profile expects", "", "",
             "--set rdma.params.expect_ports=8 --set rdma.params.min_rate=400"},

@@ -24,7 +24,7 @@ std::future<Report> start(const std::string& node, const std::string& arguments)
 /// counts.
 void check_fault(const Case& unlimited) {
   const Strings judgement = words(unlimited.judgement);
-  const Report limited = simulate(unlimited.node, cat(unlimited.arguments, " --timeout 10s"));
+  const Report limited = simulate(unlimited.node, unlimited.quick_arguments() + " --timeout 10s");
   const auto scopes =
       judgement.at(0) == "fail" ? std::set{judgement.at(1)} : std::set<std::string>{};
   CHECK((limited.verdict == "inconclusive" || scopes_of(limited) == scopes));
@@ -32,11 +32,13 @@ void check_fault(const Case& unlimited) {
 
 bool hangs(const std::string& fault) { return contains(text_of_fault(fault), "\"hangs\""); }
 
-const bool added = [] {
+const bool time_limits_added = [] {
   for (const auto& fault : shipped_faults()) {
     const auto one = std::ranges::find(cases(), fault, &Case::node);
     if (one != cases().end() && !hangs(fault))
-      add_test("a time limit does not move the blame for " + fault, [one] { check_fault(*one); });
+      add_test(
+          "a time limit does not move the blame for " + fault, [one] { check_fault(*one); },
+          "[slow]");
   }
   return true;
 }();

@@ -64,7 +64,7 @@ void check_parameters(const Release& release) {
   CHECK(exit.status == 0);
 }
 
-const bool added = for_each_release([](const Release& release) {
+const bool catalogues_added = for_each_release([](const Release& release) {
   release.add_test("each finding code is explained", [=] { check_codes(release); });
   release.add_test("each parameter keeps its type and takes its values",
                    [=] { check_parameters(release); });

@@ -37,7 +37,7 @@ void check_simulator_files(const Release& release) {
     check_succeeds({{installed("bin/probehost-sim"), node, "--", "true"}});
 }
 
-const bool added = for_each_release([](const Release& release) {
+const bool commands_added = for_each_release([](const Release& release) {
   release.add_test("each profile is still shipped, and its released file is valid",
                    [=] { check_profiles(release); });
   release.add_test("each simulated node and fault is still shipped, and its released file loads",

@@ -22,7 +22,7 @@ void check_results(const Release& release, const std::string& folder, const Stri
   CHECK(changes.empty());
 }
 
-const bool added = for_each_release([](const Release& release) {
+const bool plugins_added = for_each_release([](const Release& release) {
   for (const auto& plugin : release.list("plugins")) {
     for (const std::string sdk : {"frozen", "current"}) {
       release.add_test(cat("the plugin ", plugin, " works when built with the ", sdk, " SDK"), [=] {

@@ -67,7 +67,7 @@ void check_report(const Release& release, const std::string& name) {
   }
 }
 
-const bool added = for_each_release([](const Release& release) {
+const bool reports_added = for_each_release([](const Release& release) {
   for (const auto& name : release.list("reports"))
     release.add_test(cat("the report ", name, " renders as before"),
                      [=] { check_report(release, name); });

@@ -7,7 +7,7 @@ namespace {
 
 using namespace test_rules;  // NOLINT(google-build-using-namespace)
 
-constexpr double a_day = 86'400;
+constexpr double one_day = 86'400;
 constexpr double two_hours = 7200;
 constexpr const char* reload = "NVRM: loading NVIDIA UNIX Open Kernel Module for x86_64";
 constexpr const char* fails = "fail recent-xid GPU-1";
@@ -29,8 +29,8 @@ std::string recovery(int from, int to) {
 /// Three GPUs, each below a port of its own.
 KernelRecord record_of(const Strings& lines, double age = 60) {
   std::vector<LogRecord> log;
-  for (const auto& line : lines) log.push_back({.seconds = a_day - age, .text = line});
-  KernelRecord record{.events = lab::read_events(log), .uptime = a_day, .window = 3600};
+  for (const auto& line : lines) log.push_back({.seconds = one_day - age, .text = line});
+  KernelRecord record{.events = lab::read_events(log), .uptime = one_day, .window = 3600};
   for (const auto& gpu : h100s(3)) {
     record.gpus.push_back(
         {.gpu = gpu,
@@ -203,9 +203,9 @@ TEST_CASE("the kernel's counts of PCIe errors are held to their limits") {
     return brief(judge_pcie(record));
   };
   CHECK(counted({.corrected = 1000}, 20).empty());
-  CHECK(counted({.corrected = 1439}, a_day).empty());
-  CHECK(counted({.corrected = 1441}, a_day) == "warn pcie-errors GPU-1");
-  CHECK(counted({.uncorrected = 1}, a_day) == "warn pcie-errors GPU-1");
+  CHECK(counted({.corrected = 1439}, one_day).empty());
+  CHECK(counted({.corrected = 1441}, one_day) == "warn pcie-errors GPU-1");
+  CHECK(counted({.uncorrected = 1}, one_day) == "warn pcie-errors GPU-1");
 }
 
 TEST_CASE("lines about other parts of the node warn or are noted") {

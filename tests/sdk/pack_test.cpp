@@ -56,10 +56,10 @@ TEST_CASE("every kind of text unpacks as a string") {
 }
 
 TEST_CASE("text in a vector or an optional unpacks as strings") {
-  using Strings = std::vector<std::string>;
+  using Texts = std::vector<std::string>;
   using Optional = std::optional<std::string>;
-  CHECK(unpack<Strings>(pack(std::vector{long_text, ""})) == Strings{long_text, ""});
-  CHECK(unpack<Strings>(pack(std::vector<std::string_view>{long_text})) == Strings{long_text});
+  CHECK(unpack<Texts>(pack(std::vector{long_text, ""})) == Texts{long_text, ""});
+  CHECK(unpack<Texts>(pack(std::vector<std::string_view>{long_text})) == Texts{long_text});
   CHECK(unpack<Optional>(pack(std::optional{long_text})) == long_text);
   CHECK_FALSE(unpack<Optional>(pack(std::optional<std::string_view>{})));
 }

@@ -50,6 +50,9 @@ inline std::string timed_out(int rank, const std::string& label = "",
              "work sequence id: 14 PG status: last enqueued work: 14, last completed work: 13\n");
 }
 
+/// The heading of the block that torchrun takes for the cause.
+constexpr const char* root_cause = "Root Cause (first observed failure):\n";
+
 /// A block of torchrun's summary.
 inline std::string summarised(int rank, int local, int status, const std::string& host,
                               const std::string& label = "") {

@@ -11,7 +11,6 @@ using namespace std::string_literals;
 using probehost::read_file;
 
 constexpr const char* steps = "step 1 loss 2.5\nstep 2 loss 2.4\nstep 3 loss 2.3\n";
-constexpr const char* root_cause = "Root Cause (first observed failure):\n";
 constexpr const char* left_out = "The dumps were left out as an older job's";
 constexpr const char* banner = "Setting OMP_NUM_THREADS environment variable for each process\n";
 
