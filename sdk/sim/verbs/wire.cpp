@@ -18,6 +18,7 @@ namespace {
 /// Of a port's rate, after the protocol's own share.
 constexpr double useful_share = 0.96;
 constexpr std::size_t routing_header_bytes = 40;
+constexpr std::uint32_t queue_pairs_of_a_node = 0x1000;
 
 /// A write's data follows it.
 struct Request {
@@ -100,6 +101,17 @@ bool has_address(const VerbsDevice& device, const ibv_ah_attr& path) {
              : path.dlid == device.lid();
 }
 
+/// No subnet manager keeps the nodes' LIDs apart, so two may be the same. The upper bits of a queue
+/// pair's number therefore name its node too.
+std::uint32_t node_number() {
+  return 1 + static_cast<std::uint32_t>((World::get().id() >> 32U) % 0xfff);
+}
+
+bool is_loopback(const QueuePair& queue_pair) {
+  return queue_pair.attributes.dest_qp_num / queue_pairs_of_a_node == node_number() &&
+         has_address(device_of(queue_pair.context), queue_pair.attributes.ah_attr);
+}
+
 /// What the adapter does to this traffic: one of the values of its `loopback` or `network`.
 const std::string& fault_of(const Adapter& adapter, bool loopback) {
   return loopback ? adapter.loopback : adapter.network;
@@ -168,8 +180,7 @@ Reply ask(std::uint32_t queue_pair, const Request& request, std::string& data) {
 }
 
 Reply transfer(const QueuePair& queue_pair, const ibv_send_wr& work) {
-  const VerbsDevice& device = device_of(queue_pair.context);
-  const Adapter& adapter = device.spec();
+  const Adapter& adapter = device_of(queue_pair.context).spec();
   const ibv_sge& local = *work.sg_list;
   const Region* region = region_of(queue_pair, local);
   if (region == nullptr) return {.status = IBV_WC_LOC_PROT_ERR};
@@ -177,7 +188,7 @@ Reply transfer(const QueuePair& queue_pair, const ibv_send_wr& work) {
       .from = queue_pair.qp_num,
       .path = queue_pair.attributes.ah_attr,
       .node = own_name(),
-      .loopback = has_address(device, queue_pair.attributes.ah_attr),
+      .loopback = is_loopback(queue_pair),
       .operation = work.opcode,
       .target = {
           .addr = work.wr.rdma.remote_addr, .length = local.length, .lkey = work.wr.rdma.rkey}};
@@ -253,7 +264,8 @@ bool start_responder(QueuePair& queue_pair) {
   queue_pair.listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
   std::random_device random;
   for (int tries = 0; tries < 16; ++tries) {
-    queue_pair.qp_num = std::uniform_int_distribution<std::uint32_t>(0x100, 0xffffff)(random);
+    queue_pair.qp_num =
+        (node_number() * queue_pairs_of_a_node) + (random() % queue_pairs_of_a_node);
     if (!at_socket_of(queue_pair.qp_num, queue_pair.listener, bind)) continue;
     if (listen(queue_pair.listener, 8) != 0) break;
     queue_pair.responder = std::thread(respond, std::cref(queue_pair));
