@@ -119,7 +119,7 @@ add_test(NAME "the simulator conforms: locked memory"
 
 add_test(NAME "the demo shows a healthy node and a broken one"
          COMMAND ${PROJECT_SOURCE_DIR}/scripts/demo.sh)
-set_tests_properties("the demo shows a healthy node and a broken one" PROPERTIES
+set_tests_properties("the demo shows a healthy node and a broken one" PROPERTIES LABELS slow
                      ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${PROJECT_BINARY_DIR}/bin)
 
 add_test_program(probehost-bench bench/burn.cpp bench/endurance.cpp bench/gpu.cpp bench/inputs.cpp bench/main.cpp bench/measure.cpp

@@ -2,7 +2,7 @@
 set(packages ${CMAKE_CURRENT_BINARY_DIR}/packages)
 add_test(NAME "install: the packages are made"
          COMMAND ${CMAKE_CPACK_COMMAND} --config ${PROJECT_BINARY_DIR}/CPackConfig.cmake -B ${packages})
-set_tests_properties("install: the packages are made" PROPERTIES FIXTURES_SETUP packages)
+set_tests_properties("install: the packages are made" PROPERTIES FIXTURES_SETUP packages LABELS slow)
 
 find_program(CHECK_JSONSCHEMA check-jsonschema)
 function(add_script name script)

@@ -147,7 +147,7 @@ TEST_CASE("a healthy node passes its burn-in, and the probes after it run") {
         probe.series_named("temperature").values.front() + 10);
 }
 
-TEST_CASE("healthy nodes that look odd pass a burn") {
+TEST_CASE("healthy nodes that look odd pass a burn", "[slow]") {
   for (const auto* node :
        {"h100-cc", "h100 --set gpu.mig=true --set gpu.mig_instances=1",
         "h100 --set node.container=true", "h100 --set gpu.load.sensors=false",

@@ -27,8 +27,9 @@ void check_case(const Case& expected) {
 const bool faults_added = [] {
   for (const Case& one : cases()) {
     const bool with_profile = contains(one.arguments, "--profile");
-    add_test(cat(one.code, " on ", one.node, with_profile ? ", with a profile" : ""),
-             [one] { check_case(one); });
+    add_test(
+        cat(one.code, " on ", one.node, with_profile ? ", with a profile" : ""),
+        [one] { check_case(one); }, contains(one.arguments, "burn-in") ? "[slow]" : "");
   }
   return true;
 }();

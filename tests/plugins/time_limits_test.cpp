@@ -45,7 +45,8 @@ const bool time_limits_added = [] {
 
 }  // namespace
 
-TEST_CASE("a time limit does not move the blame for a hang, and a hung driver fails within 30 s") {
+TEST_CASE("a time limit does not move the blame for a hang, and a hung driver fails within 30 s",
+          "[slow]") {
   const Strings of_the_driver{"nvml-hangs", "cuinit-hangs", "gpu-hangs", "memory-hangs"};
   std::vector<std::tuple<std::string, int, std::future<Report>>> runs;
   for (const auto& fault : shipped_faults()) {
@@ -63,7 +64,8 @@ TEST_CASE("a time limit does not move the blame for a hang, and a hung driver fa
   }
 }
 
-TEST_CASE("a hung driver on eight GPUs fails within 30 s, with the environment ruled out") {
+TEST_CASE("a hung driver on eight GPUs fails within 30 s, with the environment ruled out",
+          "[slow]") {
   const std::string arguments = "--profile quick --timeout 30s";
   auto plain = start("hgx-h100 --fault cuinit-hangs", arguments);
   auto with_variable =
@@ -92,7 +94,7 @@ TEST_CASE("reruns go on while any time is left") {
   CHECK(hurried.verdict == "inconclusive");
 }
 
-TEST_CASE("an NCCL that is slow to start is not called hung") {
+TEST_CASE("an NCCL that is slow to start is not called hung", "[slow]") {
   const Exit exit =
       run({words(cat(installed("bin/probehost-sim"),
                      " consumer-pair --set latency.nccl_ms=5000 -- probehost --format json --only "
