@@ -231,9 +231,11 @@ std::expected<Options, int> parse_options(int argc, const char* const* argv) {
   std::string mistake;
   try {
     app.parse(static_cast<int>(dashes - words.begin()), argv);
+    Strings extra = app.remaining(true);
+    std::erase(extra, "--");
     if (options.command == Command::exec && options.job.empty()) {
       mistake = "exec takes the job's command after --, as in: probehost exec -- python train.py";
-    } else if (const Strings extra = app.remaining(true); !extra.empty()) {
+    } else if (!extra.empty()) {
       mistake = unexpected_argument(app, extra.front());
     } else {
       mistake = unserved_output(options, command_of(app));

@@ -7,6 +7,9 @@ namespace probehost::p2p {
 
 using Findings = std::vector<Finding>;
 
+/// In the evidence of one finding.
+inline constexpr std::size_t most_copies_shown = 4;
+
 /// In GB/s; zero is none.
 struct Floors {
   double host = 0;

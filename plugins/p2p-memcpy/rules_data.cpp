@@ -9,7 +9,6 @@
 namespace probehost::p2p {
 namespace {
 
-constexpr std::size_t most_copies_shown = 4;
 using lab::Blame;
 using lab::Kind;
 using lab::Pair;

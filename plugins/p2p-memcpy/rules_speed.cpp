@@ -6,8 +6,6 @@
 namespace probehost::p2p {
 namespace {
 
-constexpr std::size_t most_slow_copies_shown = 4;
-
 std::string outlier_text(const Observed& seen, const Outlier& outlier) {
   return cat(describe(seen, outlier.copied->copy), ": ", outlier.rate,
              " GB/s, measured twice; its siblings reach ", outlier.usual);
@@ -30,7 +28,7 @@ Findings judge_slow_pairs(const Observed& seen, const std::vector<Outlier>& outl
       const auto [one, other] = std::minmax(outlier.copied->copy.from, outlier.copied->copy.to);
       if (!has(blamed.pairs, lab::Pair{.one = one, .other = other})) continue;
       share = std::min(share, outlier.rate / outlier.usual);
-      if (finding.evidence.size() < most_slow_copies_shown)
+      if (finding.evidence.size() < most_copies_shown)
         finding.evidence.push_back(outlier_text(seen, outlier));
     }
     finding.summary = cat(copies_of(blamed, gpus), " reach only ", static_cast<int>(share * 100),
@@ -51,7 +49,7 @@ Findings judge_floors(const Observed& seen, Floors floors) {
       if (!has(finding.subjects, seen.gpus[gpu].subject()))
         finding.subjects.push_back(seen.gpus[gpu].subject());
     }
-    if (++count > most_slow_copies_shown) return;
+    if (++count > most_copies_shown) return;
     finding.evidence.push_back(cat(describe(seen, copied.copy), ": ", rate, " GB/s with ",
                                    size_text(copied.copy.bytes), "; the floor is ", floor));
   };

@@ -52,6 +52,14 @@ TEST_CASE("the word exec starts a job only where it is the command") {
   CHECK(shell(scratch, R"("$X" --profile list exec -- echo triage --)").out == "triage --\n");
 }
 
+TEST_CASE("in other commands, two dashes end the flags") {
+  const Scratch scratch;
+  scratch.write("-job.log", "CUDA_ERROR_UNKNOWN\n");
+  const Exit exit = shell(scratch, R"("$X" triage --no-run -- -job.log)");
+  CHECK(exit.status == 0);
+  CHECK(contains(exit.out, "-job.log, line 1"));
+}
+
 TEST_CASE("exec gives the job its caller's signals and descriptors, and no others") {
   const Scratch scratch;
   for (const std::string look :

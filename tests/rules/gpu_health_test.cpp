@@ -6,11 +6,9 @@ namespace {
 
 using namespace test_rules;  // NOLINT(google-build-using-namespace)
 
-constexpr double a_day = 86'400;
-
 std::string judged(Health health) {
   if (health.gpu.pci.empty()) health.gpu = h100s(1).front();
-  return brief(judge_counters({health}, a_day));
+  return brief(judge_counters({health}, one_day));
 }
 
 }  // namespace
@@ -37,7 +35,7 @@ TEST_CASE("each recovery action has its own severity and fix") {
   std::vector<Health> all;
   for (const auto& gpu : h100s(5))
     all.push_back({.gpu = gpu, .recovery_action = static_cast<std::uint64_t>(gpu.index) + 1});
-  const Findings findings = judge_counters(all, a_day);
+  const Findings findings = judge_counters(all, one_day);
   CHECK(brief(findings) ==
         "fail recovery-needed GPU-1; fail recovery-needed GPU-0 GPU-3; "
         "warn recovery-needed GPU-4; warn recovery-needed GPU-2");
@@ -66,7 +64,7 @@ TEST_CASE("gpu-health makes one finding of one fault on several GPUs, with the w
   for (const auto& gpu : h100s(3)) all.push_back({.gpu = gpu});
   all[0].memory.remap_pending = true;
   all[2].memory.retirement_pending = true;
-  const Findings findings = judge_counters(all, a_day);
+  const Findings findings = judge_counters(all, one_day);
   CHECK(brief(findings) == "fail repair-pending GPU-0 GPU-2");
   CHECK(findings.at(0).summary == "A repair of memory waits for a reset on GPUs 0, 2.");
   CHECK(findings.at(0).evidence.at(1).starts_with("GPU 2: "));

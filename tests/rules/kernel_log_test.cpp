@@ -7,7 +7,6 @@ namespace {
 
 using namespace test_rules;  // NOLINT(google-build-using-namespace)
 
-constexpr double one_day = 86'400;
 constexpr double two_hours = 7200;
 constexpr const char* reload = "NVRM: loading NVIDIA UNIX Open Kernel Module for x86_64";
 constexpr const char* fails = "fail recent-xid GPU-1";

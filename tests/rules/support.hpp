@@ -7,6 +7,8 @@
 
 namespace probehost::test_rules {
 
+inline constexpr double one_day = 86'400;
+
 /// Healthy, idle H100s, whose subjects are "GPU-0", "GPU-1" and so on.
 inline std::vector<gpu::Gpu> h100s(int count) {
   std::vector<gpu::Gpu> gpus;
