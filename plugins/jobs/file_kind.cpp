@@ -70,8 +70,6 @@ bool is_other_text(std::string_view name, std::string_view head) {
       ".md"sv,  ".rst"sv, ".html"sv,  ".xml"sv,   ".toml"sv,   ".yaml"sv, ".yml"sv, ".cfg"sv,
       ".ini"sv, ".csv"sv, ".tsv"sv,   ".patch"sv, ".diff"sv,   ".svg"sv};
   if (has(extensions, extension_of(name))) return true;
-  const std::string_view first_line = head.substr(0, head.find('\n'));
-  if (first_line.starts_with("probehost ") && first_line.contains(", profile ")) return true;
   return !is_named_as_log(name) && (is_json_data(head) || is_source_code(head));
 }
 

@@ -11,8 +11,8 @@ inline constexpr std::size_t head_bytes = std::size_t{64} << 10U;
 /// Checkpoints, core files, libraries, images and the like.
 bool is_binary(std::string_view name, std::string_view head);
 
-/// Text that may quote an error which never happened: source code, documents, settings, data sets
-/// and probehost's own reports.
+/// Text that may quote an error which never happened: source code, documents, settings and data
+/// sets.
 bool is_other_text(std::string_view name, std::string_view head);
 
 /// Whether a folder of this name holds only installed software or a repository's history.

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "lines.hpp"
+#include "own_reports.hpp"
 #include "plain_line.hpp"
 
 namespace probehost::jobs {
@@ -52,7 +53,7 @@ class LogReader final : public LineReader {
 
   [[nodiscard]] bool watches(std::size_t number) const override {
     return number <= opening_lines || wants_progress(number) || !m_pieces[0].empty() ||
-           !m_pieces[1].empty();
+           !m_pieces[1].empty() || m_own_reports.watches(number);
   }
 
   void finish() {
@@ -72,6 +73,10 @@ class LogReader final : public LineReader {
     if (dull == raw && !watches(number)) return;
     m_line_said_something = false;
     for (const auto part : plain_line(raw, m_storage) | std::views::split('\n')) {
+      if (m_own_reports.holds(number, std::string_view(part))) {
+        m_line_said_something = true;
+        continue;
+      }
       for (std::string_view text(part); !text.empty();) {
         const auto end = end_of_first_writer(text);
         take_line(text.substr(0, end));
@@ -227,6 +232,7 @@ class LogReader final : public LineReader {
   std::map<Writer, Stream> m_streams;
   std::array<std::string, 2> m_pieces;  // of a container's stdout and stderr
   std::string m_storage;
+  OwnReports m_own_reports;
   /// Recent lines that were searched in vain, by their hash.
   std::array<std::string, 256> m_dull_lines;
   bool m_line_said_something = false;

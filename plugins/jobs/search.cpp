@@ -2,6 +2,7 @@
 
 #include <ranges>
 
+#include "own_reports.hpp"
 #include "plain_line.hpp"
 #include "required_words.hpp"
 
@@ -93,7 +94,7 @@ std::vector<Search::Target> Search::targets_of(const Catalogues& catalogues, con
   for (const auto& word : readers_words)
     targets.push_back({.kind = Kind::readers_word, .text = word});
   Strings others = disguises();
-  extend(others, {" stdout P ", " stderr P "});
+  extend(others, {" stdout P ", " stderr P ", OwnReports::keyword});
   for (const auto& word : others) targets.push_back({.kind = Kind::other, .text = word});
   return targets;
 }

@@ -42,6 +42,31 @@ std::string replaced(std::string text, const std::string& old, const std::string
 
 }  // namespace
 
+TEST_CASE("a report of probehost's own in a log is not taken for the job's output") {
+  const auto report_on = [](const std::string& node, const Strings& arguments) {
+    Strings argv = simulator(node);
+    probehost::extend(argv, probehost(arguments));
+    return run({argv}).out;
+  };
+  for (const auto* job : {"ddp-stalls", "ddp-gloo-killed"}) {
+    const std::string log = log_of(job);
+    const std::string answer = report_on("gpu-off-the-bus", {"triage", real_job(job)});
+    REQUIRE(contains(answer, "Xid 79"));
+    const auto plain = triage_with(log).triage;
+    for (const auto& with : {log + answer, answer + log}) {
+      const auto found = triage_with(with).triage;
+      for (const auto* field : {"code", "culprits", "warnings"})
+        CHECK(found.at(field) == plain.at(field));
+    }
+  }
+  // Under a launcher's labels, with another task's lines between.
+  const std::string mixed =
+      "0: " + replaced(report_on("gpu-off-the-bus", {"-v"}), "\n", "\n1: waiting\n0: ") + "\n";
+  CHECK(triage_with(mixed).triage.at("code").empty());
+  CHECK(triage_with(mixed + "1:        CUDA error: unknown error\n").triage.at("code") ==
+        "errors.cuda-999");
+}
+
 TEST_CASE("dumps that the logs contradict are left out") {
   for (const auto& [job, culprit] : {std::pair{"ddp-gloo-killed", "2 died on localhost"},
                                      {"mpi-stalls", "1 stalled"},
