@@ -5,7 +5,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <cstring>
 #include <format>
 #include <utility>
 
@@ -13,6 +12,7 @@
 #include "cli/output.hpp"
 #include "commands.hpp"
 #include "job.hpp"
+#include "job_logs.hpp"
 #include "model/report_json.hpp"
 #include "python_job.hpp"
 
@@ -60,16 +60,6 @@ int run_host(const Signals& signals, const Strings& command, const Options& opti
   return cancelled_by != 0 ? W_EXITCODE(0, cancelled_by) : status;
 }
 
-/// Empty if there is no place for one.
-std::string make_folder() {
-  for (const std::string& place :
-       {environment("TMPDIR"), std::string("/tmp"), std::string("/dev/shm")}) {
-    std::string folder = resolve_path(place + "/probehost-exec-XXXXXX");
-    if (!place.empty() && mkdtemp(folder.data()) != nullptr) return folder;
-  }
-  return {};
-}
-
 /// Says what is wrong with them. A file that cannot be written must not cost the answer on stderr.
 bool has_good_destinations(const Options& options) {
   Problems problems;
@@ -106,30 +96,6 @@ bool check_before(const Signals& signals, char* const* argv, const Options& opti
   end_as(status);
 }
 
-/// Returns the files that could be written.
-Strings save_output(const JobEnd& end, const std::string& folder) {
-  Strings files;
-  const auto save = [&](const std::string& name, const std::string& text) {
-    if (text.empty()) return;
-    const auto written = replace_file(folder + "/" + name, text);
-    if (written) {
-      files.push_back(folder + "/" + name);
-    } else {
-      say(std::format("cannot keep the job's output in {}: {}", folder, written.error()));
-    }
-  };
-  if (end.output) save("stdout.log", end.output->kept());
-  std::string errors = end.errors ? end.errors->kept() : "";
-  if (!errors.empty() && !errors.ends_with('\n')) errors += '\n';
-  // A job that dies of a signal says nothing, so this is what a shell would have added to its log.
-  if (WIFSIGNALED(end.status))
-    errors += std::format("{}{}\n", strsignal(WTERMSIG(end.status)),
-                          WCOREDUMP(end.status) ? " (core dumped)" : "");
-  if (errors.empty() && files.empty()) errors = "The job printed nothing.\n";
-  save(end.output ? "stderr.log" : "output.log", errors);
-  return files;
-}
-
 bool is_worth_triage(const JobEnd& end) {
   if (end.status == 0 || end.cancelled) return false;
   const std::string errors = end.errors ? end.errors->kept() : "";
@@ -143,17 +109,13 @@ bool is_worth_triage(const JobEnd& end) {
 
 void triage(const Signals& signals, char* const* argv, const Options& options, const JobEnd& end,
             const std::string& folder, std::time_t started) {
-  const std::string how = WIFSIGNALED(end.status)
-                              ? std::format("died of signal {}", WTERMSIG(end.status))
-                              : std::format("exited with status {}", WEXITSTATUS(end.status));
   write_all(STDERR_FILENO, "\n");
-  const Strings logs = folder.empty() ? Strings{} : save_output(end, folder);
+  const Strings logs = save_output(end, folder);
   Strings request;
   if (logs.empty()) {
-    say(std::format("the job {}. There is no room for its output, so only the node is tested",
-                    how));
+    say(ending_of(end) + " There is no room for its output, so only the node is tested");
   } else {
-    say(std::format("the job {}. Its output is kept in {}", how, folder));
+    say(ending_of(end) + " Its output is kept in " + directory_of(logs.front()));
     request.emplace_back("triage");
     std::ranges::copy(logs, std::back_inserter(request));
     std::ranges::move(find_dumps(options.job, folder, started), std::back_inserter(request));

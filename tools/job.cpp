@@ -148,7 +148,11 @@ pid_t start_program(const Signals& signals, Strings argv, const Strings& variabl
     dup2(streams.at(static_cast<std::size_t>(fd)), fd);
   for (const auto& variable : variables) {
     const auto equals = variable.find('=');
-    setenv(variable.substr(0, equals).c_str(), variable.substr(equals + 1).c_str(), 1);
+    if (equals == std::string::npos) {
+      unsetenv(variable.c_str());
+    } else {
+      setenv(variable.substr(0, equals).c_str(), variable.substr(equals + 1).c_str(), 1);
+    }
   }
   std::vector<char*> pointers;
   for (auto& word : argv) pointers.push_back(word.data());

@@ -26,7 +26,8 @@ class Signals {
 };
 
 /// Starts a program with these descriptors as its stdin, stdout and stderr. If it cannot be
-/// started, the child says why and exits as a shell's would, with 126 or 127.
+/// started, the child says why and exits as a shell's would, with 126 or 127. A variable is
+/// "NAME=VALUE", or a bare name to unset it.
 pid_t start_program(const Signals& signals, Strings argv, const Strings& variables,
                     std::array<int, 3> streams);
 

@@ -27,6 +27,7 @@ constexpr std::pair first_with_newer_names(2, 8);
 
 /// The job's value of a variable.
 std::string value_of(const char* name, const Strings& own) {
+  if (contains(own, name)) return {};
   const std::string start = std::string(name) + "=";
   const auto found =
       std::ranges::find_if(own, [&](const auto& one) { return one.starts_with(start); });
@@ -72,7 +73,8 @@ Strings variables_of_job(const Strings& argv) {
   Strings own;
   auto word = argv.begin();
   if (stem_of(*word) == "env") {
-    for (++word; word != argv.end() && word->contains('=') && !word->starts_with('-'); ++word)
+    for (++word; argv.end() - word >= 2 && *word == "-u"; word += 2) own.push_back(word[1]);
+    for (; word != argv.end() && word->contains('=') && !word->starts_with('-'); ++word)
       own.push_back(*word);
   }
   // A launcher such as mpirun may come from another environment than the one that is active.

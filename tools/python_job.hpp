@@ -7,8 +7,8 @@
 
 namespace host {
 
-/// The variables under which the node is to be tested: those that a leading `env` gives the job,
-/// and the Python environment that its program lies in.
+/// The variables under which the node is to be tested: those that a leading `env` gives the job
+/// or takes from it, and the Python environment that its program lies in.
 Strings variables_of_job(const Strings& argv);
 
 /// The variables that switch the flight recorder on and send its dumps to `folder`, other than

@@ -83,10 +83,7 @@ void add_commands(CLI::App& app, Options& options) {
       ->take_all();
   triage->add_flag("--no-run", options.no_run, "Only read the job's files");
   auto* exec = add(Command::exec, "exec", "Run a job, and triage it if it fails");
-  exec->usage("probehost exec [OPTIONS] -- COMMAND...")
-      ->footer(
-          "The exit status is the job's. The answer goes to stderr, in the format of --format.\n"
-          "--timeout limits the test and the triage, never the job.");
+  exec->usage("probehost exec [OPTIONS] -- COMMAND...")->footer("The exit status is the job's.");
   exec->add_option("--before", options.before,
                    "Run this profile first, and start the job unless it fails")
       ->type_name("PROFILE");
@@ -164,8 +161,13 @@ std::string command_of(const CLI::App& app) {
 void hide_other_flags(CLI::App& app) {
   const auto uses = uses_of(command_of(app));
   if (!uses) return;
+  const bool is_exec = command_of(app) == "exec";
   for (auto* option : app.get_options()) {
-    if (option->get_name() == "--format" && uses->formats.size() != 1) {
+    if (is_exec && option->get_name() == "--format") {
+      option->description("The format of the answer, which goes to stderr");
+    } else if (is_exec && option->get_name() == "--timeout") {
+      option->description("A limit on the test and on the triage, never on the job (default: 3m)");
+    } else if (option->get_name() == "--format" && uses->formats.size() != 1) {
       if (!uses->formats.empty())
         option->description("What stdout gets: " + join(uses->formats, ", "));
     } else if (!contains(uses->flags, option->get_name())) {

@@ -18,7 +18,8 @@ bool needs_a_gpu(const KnownPlugin& plugin) {
 
 void choose_probes(Answer& answer, bool only_ended, const Catalogues& catalogues,
                    const Machine& machine) {
-  const bool is_known = !answer.likely_causes.empty();
+  // An abort does not say what went wrong: libraries abort on a lost GPU too.
+  const bool is_known = !answer.likely_causes.empty() && answer.code != "errors.signal-abort";
   if (is_known && answer.findings.empty() && answer.scope == Scope::application && !only_ended)
     return;
   const bool runs_all = answer.findings.empty() && (!is_known || answer.scope == Scope::node);

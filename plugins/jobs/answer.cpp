@@ -146,6 +146,9 @@ class Writing {
                             : "Nothing was read: the logs are empty.";
     } else if (m_job.is_late) {
       title = "What was read within the time limit shows no error.";
+    } else if (const auto& wrapped = m_last.job.facts.wrapped_exit) {
+      quote(wrapped->at);
+      title = "The cause is unknown: the job failed, but its output shows no error that ended it.";
     } else if (m_job.logs.size() == 1) {
       title = "The dumps show no fault.";
     } else {

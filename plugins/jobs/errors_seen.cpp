@@ -1,5 +1,7 @@
 #include "errors_seen.hpp"
 
+#include <csignal>
+
 #include "log_reader.hpp"
 
 namespace probehost::jobs {
@@ -56,6 +58,14 @@ bool was_survived(const Sighting& sighting, const Process& writer, const Latest*
           !sighting.entry().is_a_timeout() && !may_precede_buffered_output(sighting, log));
 }
 
+/// A program that an exception ends exits with 1. Under a launcher, that may be one rank's fate and
+/// the signal another's.
+bool died_of_no_exception(const Ranks& job) {
+  const auto& exit = job.facts.wrapped_exit;
+  return exit && failing_exit(job) == nullptr &&
+         has(std::array{SIGKILL, SIGSEGV, SIGBUS, SIGILL, SIGFPE}, -exit->status.value_or(0));
+}
+
 }  // namespace
 
 bool may_be_another_programs(const Sighting& sighting) {
@@ -105,6 +115,10 @@ void mark_survived(Ranks& job, const std::deque<LogRecord>& logs) {
   };
   mark(job.others, false);
   for (auto& [number, rank] : job.ranks) mark(rank, true);
+  if (died_of_no_exception(job)) {
+    for (auto& sighting : job.others.sightings)
+      sighting.survived = sighting.survived || sighting.entry().log_role == LogRole::generic;
+  }
   std::set<std::size_t> files_with_errors;
   for (const Sighting* one : all_sightings(job)) {
     if (!one->survived && !may_be_another_programs(*one) && weight_of(*one) >= Weight::ending)

@@ -21,6 +21,7 @@ void JobFacts::add(const JobFacts& other) {
       (this->*hosts).insert((other.*hosts).begin(), (other.*hosts).end());
   }
   if (!nameless_exit) nameless_exit = other.nameless_exit;
+  if (!wrapped_exit) wrapped_exit = other.wrapped_exit;
 }
 
 Process& Line::process(const Writer& writer) const {

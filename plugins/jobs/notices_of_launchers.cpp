@@ -1,4 +1,5 @@
-// What torchrun, mp.spawn, Slurm, MPI, DeepSpeed, Ray and vLLM say when a process ends.
+// What torchrun, mp.spawn, Slurm, MPI, DeepSpeed, Ray, vLLM and `probehost exec` say when a process
+// ends.
 #include <common/hostlist.hpp>
 #include <ranges>
 #include <utility>
@@ -288,11 +289,23 @@ std::vector<Notice> ray_and_vllm() {
        }}};
 }
 
+std::vector<Notice> exec() {
+  return {{R"(probehost: the job (?:died of signal (\d+)|exited with status (\d+)))",
+           [](Line& line, const Match& match) {
+             const int signal = to_number(match.groups[0]);
+             const auto status = signal > 0 ? -signal : status_from(match.groups[1]);
+             line.from_launcher = true;
+             // srun exits with the highest status, which may be that of a task that it has killed.
+             line.is_repeat = line.log.cancelled || line.log.has_task_exit;
+             line.facts().add({.wrapped_exit = Exit{.at = line.at, .status = status}});
+           }}};
+}
+
 }  // namespace
 
 std::vector<Notice> launcher_notices() {
   std::vector<Notice> all;
-  for (const auto some : {torchrun, spawners, slurm, mpi, deepspeed, ray_and_vllm})
+  for (const auto some : {torchrun, spawners, slurm, mpi, deepspeed, ray_and_vllm, exec})
     extend(all, some());
   return all;
 }

@@ -117,6 +117,8 @@ struct JobFacts {
   std::set<std::string> other_hosts{};   // that a line names, for --redact
   /// The end of a process that its launcher does not name.
   std::optional<Exit> nameless_exit{};
+  /// The end of the command that `probehost exec` has run; the first, if there are several.
+  std::optional<Exit> wrapped_exit{};
 
   void add(const JobFacts& other);
 };

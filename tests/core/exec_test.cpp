@@ -85,6 +85,39 @@ TEST_CASE("exec triages a job that fails, tests its node, and keeps its exit sta
   CHECK(on_node(scratch, "h100", around("exit 9", "--profile absent")).status == 9);
 }
 
+TEST_CASE("exec weighs how the job ended") {
+  const Scratch scratch;
+  const auto triage = [&](const std::string& node, const std::string& script) {
+    on_node(scratch, node, around(script, "--output r.json"));
+    return read_report({.out = scratch.read("r.json")}).triage;
+  };
+  const std::string caught = "echo \"KeyError: 'cache'\" >&2; echo loading the data; ";
+  for (const auto* end : {"kill -KILL $$", "exit 137"})
+    CHECK(triage("oom-kill", caught + end).at("outcome") == "reproduced");
+  CHECK(triage("h100", caught + "kill -SEGV $$").at("code") == "errors.signal-segv");
+  CHECK(triage("h100", caught + "exit 1").at("outcome") == "application");
+  // Here the launcher has killed the others because of the exception.
+  const std::string srun = "echo 'srun: error: n1: task 0: Exited with exit code 1' >&2; exit 137";
+  for (const auto& error : {caught, std::string("echo 'RuntimeError: no cake' >&2; ")})
+    CHECK(triage("h100", error + srun).at("code") != "errors.signal-kill");
+
+  const auto aborted = triage("gpu-off-the-bus", "kill -ABRT $$");
+  CHECK(aborted.at("code") == "errors.signal-abort");
+  CHECK(aborted.at("outcome") == "other-fault");
+  CHECK(contains(triage("h100", "exit 4").at("line"), "exited with status 4"));
+}
+
+TEST_CASE("exec reads the error of a job that has written binary data") {
+  const Scratch scratch;
+  for (const auto* data : {"cat $X", "gzip -1 <$X", R"(printf '\050\265\057\375')"}) {
+    const Exit exit = shell(scratch, R"("$X" exec --disable '*' -- sh -c "$JOB" 2>&1)",
+                            {cat("JOB=", data,
+                                 " | head -c 99; head -c 99999 /dev/zero | tr '\\0' '\\1'; echo; "
+                                 "echo CUDA error: unknown error; exit 1")});
+    CHECK(contains(exit.out, "errors.cuda-999"));
+  }
+}
+
 TEST_CASE("exec finds an error at either end of output that it cannot keep whole") {
   const Scratch scratch;
   const std::string error =
@@ -164,6 +197,9 @@ TEST_CASE("exec --before starts the job unless the profile fails") {
   CHECK(faulty.out.empty());
   CHECK(contains(faulty.err, "nvidia_uvm is not loaded"));
   CHECK(read_report({.out = scratch.read("r.json")}).verdict == "fail");
+  CHECK(on_node(scratch, "no-visible-gpus",
+                probehost(words("exec --before quick -- env -u CUDA_VISIBLE_DEVICES echo ran")))
+            .out == "ran\n");
   for (const auto& [node, profile] : {std::pair{"h100", "quik"}, {"busy", "quick"}})
     CHECK(on_node(scratch, node, around("echo ran", cat("--before ", profile))).out == "ran\n");
 }
@@ -188,6 +224,14 @@ TEST_CASE("exec tests the node even if it cannot keep the job's output") {
   CHECK(contains(exit.out, "There is no room for its output, so only the node is tested"));
   CHECK(contains(exit.out, "Verdict:"));
   CHECK(contains(exit.out, "status 7"));
+}
+
+TEST_CASE("exec keeps the output elsewhere if its folder no longer takes it") {
+  const Scratch scratch;
+  const Exit exit = shell(
+      scratch,
+      R"("$X" exec --disable '*' -- sh -c 'rmdir probehost-exec-*; echo CUDA error: unknown error; exit 1')");
+  CHECK(contains(exit.err, "errors.cuda-999"));
 }
 
 TEST_CASE("a mistake in exec's options does not cost the diagnosis") {
