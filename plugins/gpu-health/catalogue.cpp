@@ -206,7 +206,8 @@ std::vector<Entry> catalogue() {
        .title = "The driver cannot query a GPU.",
        .cause =
            "The GPU has dropped off the bus, does not get enough power, or is waiting for a reset.",
-       .fix = "The cuda-init probe finds out which. Drain the node.",
+       .fix = "Drain the node. To find out why the GPU does not answer, run:\n  probehost --only "
+              "cuda-init",
        .explains = {"recent-xid", "pcie-errors"}},
       {.code = "nouveau",
        .scope = Scope::node,
