@@ -13,12 +13,27 @@
 namespace host {
 namespace {
 
+/// A group shows one finding, and must not hide that a second part has the same fault.
+std::string summary_with_others(const Report& report, const Finding& shown) {
+  std::set<Strings> others;
+  for (const auto& probe : report.probes) {
+    for (const auto& finding : probe.findings) {
+      if (finding.code == shown.code && finding.severity == shown.severity && !finding.caused_by)
+        others.insert(finding.subjects);
+    }
+  }
+  others.erase(shown.subjects);
+  if (others.empty()) return shown.summary;
+  return std::format("{} That node's report has {} of this kind.", shown.summary,
+                     count_of(others.size(), "more finding"));
+}
+
 std::vector<Fleet::Cause> causes_of(const Report& report) {
   std::vector<Fleet::Cause> causes;
   for (const auto* finding : deciding_findings(report)) {
     causes.push_back({.code = finding->code,
                       .scope = std::string(finding->scope ? name_of(*finding->scope) : ""),
-                      .summary = finding->summary,
+                      .summary = summary_with_others(report, *finding),
                       .fix = finding->fix});
   }
   if (causes.empty())

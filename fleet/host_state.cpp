@@ -55,20 +55,27 @@ bool has_judged(const ProbeResult& probe) {
          probe.status == Status::fail;
 }
 
-/// For each probe's id, the result that counts. `runs` has the oldest first.
-std::map<std::string, Result> current_results(const std::vector<const Digest*>& runs,
-                                              const FleetClock& clock) {
-  std::map<std::string, Result> results;
+bool takes_place_of(const Result& later, const Result& earlier, const FleetClock& clock) {
+  const bool would_clear =
+      earlier.probe().status == Status::fail && later.probe().status != Status::fail;
+  if (would_clear && !is_surely_later(*later.run, *earlier.run, clock)) return false;
+  return supersedes(later.probe(), earlier.probe()) && !may_miss_fault(later, earlier);
+}
+
+/// For each probe's id, the results that count. There are several if a weaker test has found
+/// another failure. They and `runs` have the oldest first.
+std::map<std::string, std::vector<Result>> current_results(const std::vector<const Digest*>& runs,
+                                                           const FleetClock& clock) {
+  std::map<std::string, std::vector<Result>> results;
   for (const auto* run : runs) {
     for (std::size_t i = 0; i < run->report.probes.size(); ++i) {
       const Result later{.run = run, .index = i};
-      Result& known = results.try_emplace(later.probe().id, later).first->second;
-      const bool would_clear =
-          known.probe().status == Status::fail && later.probe().status != Status::fail;
-      if (would_clear &&
-          (!is_surely_later(*run, *known.run, clock) || may_miss_fault(later, known)))
-        continue;
-      if (supersedes(later.probe(), known.probe())) known = later;
+      auto& standing = results[later.probe().id];
+      std::erase_if(standing,
+                    [&](const Result& earlier) { return takes_place_of(later, earlier, clock); });
+      if (standing.empty() || (later.probe().status == Status::fail &&
+                               supersedes(later.probe(), standing.back().probe())))
+        standing.push_back(later);
     }
   }
   return results;
@@ -108,9 +115,11 @@ HostState state_of(std::vector<const Digest*> runs, const FleetClock& clock) {
     const auto probes_before = merged.probes.size();
     for (std::size_t i = 0; i < unlinked.probes.size(); ++i) {
       ProbeResult& probe = unlinked.probes[i];
-      if (results.at(probe.id).run != run) continue;
+      const auto& standing = results.at(probe.id);
+      if (!std::ranges::contains(standing, run, &Result::run)) continue;
       if (last_judged == nullptr && has_judged(probe)) last_judged = run;
-      state.rates.insert(state.rates.end(), run->rates[i].begin(), run->rates[i].end());
+      if (standing.back().run == run)
+        state.rates.insert(state.rates.end(), run->rates[i].begin(), run->rates[i].end());
       merged.probes.push_back(std::move(probe));
     }
     if (run == runs.back() || merged.probes.size() > probes_before)

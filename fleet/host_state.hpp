@@ -6,7 +6,7 @@
 namespace host {
 
 struct HostState {
-  /// Holds the result that counts for each probe, and the verdict over those results.
+  /// Holds the results that count for each probe, and the verdict over those results.
   Report report;
   std::vector<Rate> rates;
   Labels versions;

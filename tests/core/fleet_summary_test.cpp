@@ -123,6 +123,37 @@ TEST_CASE("fleet: a pass that asked less of the node clears none of its faults")
     CHECK(verdict_after(Scope::node, before, after) == Verdict::pass);
 }
 
+TEST_CASE("fleet: a weaker test that fails in another way clears no fault of the node") {
+  const auto lasting = [](std::int64_t duration, Report report) {
+    report.merged_profile.probes["a"].params["duration"] = duration;
+    return report;
+  };
+  const Report burn = lasting(600, run_at(1, {with_failure("a", Scope::node)}));
+  for (const Scope scope : {Scope::node, Scope::environment}) {
+    ProbeResult other = with_failure("a", scope);
+    other.findings.front().code = "a.other";
+    const Report check = lasting(0, run_at(2, {other}));
+    const auto then_passes = [&](std::int64_t duration) {
+      return fleet_of(
+          {burn, check, lasting(duration, run_at(3, {with_status("a", Status::pass)}))});
+    };
+    const Fleet both = fleet_of({burn, check});
+    CHECK(codes_in(both) == Strings{"a.bad", "a.other"});
+    CHECK(both.node_faults == Strings{"n1"});
+    CHECK(codes_in(then_passes(0)) == Strings{"a.bad"});
+    CHECK(then_passes(600).verdict == Verdict::pass);
+  }
+}
+
+TEST_CASE("fleet: a group says when its node has the same fault in other parts") {
+  ProbeResult probe = with_failure("a", Scope::node);
+  probe.findings = {
+      {.code = "a.bad", .scope = Scope::node, .summary = "3 is bad.", .subjects = {"3"}},
+      {.code = "a.bad", .scope = Scope::node, .summary = "5 is bad.", .subjects = {"5"}}};
+  CHECK(fleet_of({run_at(1, {probe})}).groups.at(0).cause.summary ==
+        "3 is bad. That node's report has 1 more finding of this kind.");
+}
+
 TEST_CASE("fleet: a host that others name is excluded, until it passes later") {
   ProbeResult accusing = with_failure("a", Scope::environment);
   accusing.findings.front().subjects = {"peer"};
