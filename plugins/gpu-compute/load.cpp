@@ -23,6 +23,8 @@ constexpr int pairs_in_a_batch = 4;
 
 constexpr int replays = 8;
 constexpr Millis report_interval = 250;
+/// A batch takes a twentieth of a second, so the GPU was idle for nearly all of a wait this long.
+constexpr Millis least_pause = 2'000;
 
 /// Operations over the time that they took.
 struct Pace {
@@ -140,7 +142,8 @@ class Loader {
   }
 
   void check(const Batch& batch, std::span<const Answer> answers) {
-    m_load.elapsed = now() - m_started;
+    const Millis since_last = now() - m_started - m_load.elapsed - m_load.paused;
+    (since_last >= least_pause ? m_load.paused : m_load.elapsed) += since_last;
     for (const Round& round : batch) {
       const auto own = answers.first(m_launcher.sms());
       answers = answers.subspan(own.size());

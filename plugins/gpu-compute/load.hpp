@@ -86,12 +86,14 @@ struct Load {
   std::vector<WrongResult> wrong{};
   /// There were more kinds than `wrong` holds.
   bool more_wrong = false;
+  /// Without `paused`, the time in which this process was suspended and gave the GPU no work.
   Millis elapsed = 0;
+  Millis paused = 0;
   /// The path that most of a burn runs, and its TFLOP/s since the last report.
   Path main_path = Path::fp32;
   double recent_rate = 0;
   lab::Result result{};
-  PROBEHOST_FIELDS(seed, sms, paths, not_covered, wrong, more_wrong, elapsed, main_path,
+  PROBEHOST_FIELDS(seed, sms, paths, not_covered, wrong, more_wrong, elapsed, paused, main_path,
                    recent_rate, result)
 
   /// On the path that reached the fewest.

@@ -17,6 +17,26 @@ bool have_like_power_limits(const Tested& one, const Tested& other) {
   return std::min(first, second) >= warning_share * std::max(first, second);
 }
 
+bool has_rate(const Tested& tested) { return tested.running && tested.load.recent_rate > 0; }
+
+/// The rates of like GPUs. A rate falls less than the power limit does, down to half of that limit,
+/// so the `scaled` rates of GPUs with higher limits are the least that this one should reach.
+std::vector<double> rates_to_compare(const std::vector<Tested>& all, const Tested& tested,
+                                     bool scaled) {
+  std::vector<double> rates;
+  for (const Tested& other : all) {
+    if (!are_alike(tested, other) || !has_rate(other)) continue;
+    if (have_like_power_limits(tested, other)) {
+      rates.push_back(other.load.recent_rate);
+    } else if (scaled && other.conditions.watts_allowed > 0) {
+      const double share =
+          tested.conditions.watts_allowed.value_or(0) / other.conditions.watts_allowed.value_or(1);
+      if (share >= 0.5 && share < 1) rates.push_back(share * other.load.recent_rate);
+    }
+  }
+  return rates;
+}
+
 }  // namespace
 
 void Histogram::add(std::optional<double> value) {
@@ -100,15 +120,10 @@ bool are_alike(const Tested& one, const Tested& other) {
 }
 
 void compare_speeds(std::vector<Tested>& all) {
-  const auto has_rate = [](const Tested& tested) {
-    return tested.running && tested.load.recent_rate > 0;
-  };
   for (Tested& tested : all) {
-    std::vector<double> rates;
-    for (const Tested& other : all) {
-      if (are_alike(tested, other) && has_rate(other) && have_like_power_limits(tested, other))
-        rates.push_back(other.load.recent_rate);
-    }
+    std::vector<double> rates = rates_to_compare(all, tested, false);
+    const bool is_scaled = rates.empty();
+    if (is_scaled) rates = rates_to_compare(all, tested, true);
     if (rates.empty() || !has_rate(tested)) continue;
     // The upper median, so that the slow are still found when half of the GPUs are slow.
     std::ranges::sort(rates);
@@ -118,6 +133,7 @@ void compare_speeds(std::vector<Tested>& all) {
     // When most are slow, one that is far faster still shows it.
     if (comparison.share() >= warning_share && comparison.rate < failing_share * rates.back())
       comparison = {.rate = comparison.rate, .of_others = rates.back(), .others = 1};
+    comparison.is_scaled = is_scaled;
     tested.speed.add(comparison);
   }
 }

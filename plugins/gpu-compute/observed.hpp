@@ -69,6 +69,8 @@ struct Comparison {
   double of_others = 0;
   /// How many GPUs `of_others` is the median of.
   std::size_t others = 0;
+  /// They have higher power limits, and `of_others` is lowered in that proportion.
+  bool is_scaled = false;
 
   [[nodiscard]] double share() const { return rate / of_others; }
 };

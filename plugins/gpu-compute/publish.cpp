@@ -60,9 +60,15 @@ std::string summary_of(const std::vector<Tested>& all, bool is_burn) {
         return tested.load.has_results() && tested.load.paths.size() < paths.size();
       }))
     what += ", where a GPU has them,";
+  // One MIG instance, or a light path alone, draws far less power.
+  const bool is_full = std::ranges::none_of(all, [](const Tested& tested) {
+    const Path main = tested.load.main_path;
+    return tested.gpu.mig || (main != Path::fp32 && !uses_tensor_cores(main));
+  });
+  const char* load = is_full ? " of full load" : " of partial load";
   return cat(what, " checked on ", reached == sms ? cat("all ", sms) : cat(reached, " of ", sms),
              " SMs of ", count_of(gpus, "GPU"), " for ", duration_text(*shortest),
-             is_burn ? " of full load" : "",
+             is_burn ? load : "",
              hottest > 0 ? cat(", at up to ", static_cast<int>(hottest), " C") : "");
 }
 
@@ -80,6 +86,31 @@ std::string status_of(const Tested& tested) {
       "{:<6}{}{}{}{}{}", tested.gpu.label(),
       cell(has_rate ? std::optional(tested.load.recent_rate) : std::nullopt, "TFLOP/s"),
       cell(reading.watts, "W"), cell(reading.celsius, "C"), cell(reading.megahertz, "MHz"), remark);
+}
+
+using GpusByGap = std::map<std::string, std::vector<Gpu>>;
+
+/// `gaps` gets what cannot be tested on such a node. `untested` gets what another run could test,
+/// so that this one does not vouch for it.
+void find_gaps_of_burn(const std::vector<Tested>& all, const Tested& tested, GpusByGap& gaps,
+                       GpusByGap& untested) {
+  const auto add = [&](GpusByGap& list, const char* what) { list[what].push_back(tested.gpu); };
+  const Reading& latest = tested.conditions.latest;
+  if (!latest.celsius) {
+    add(untested, "the temperature, which NVML does not give");
+  } else if (!latest.shutdown_margin) {
+    add(gaps, "stopping the load near the shutdown temperature, which NVML does not give");
+  }
+  if (!latest.reasons) add(untested, "the reasons for slowdowns, which NVML does not give");
+  if (!latest.uncorrected)
+    add(latest.ecc_query_failed ? untested : gaps, "new ECC errors, which NVML does not give");
+  if (tested.speed.worst()) return;
+  const bool is_left_out = std::ranges::any_of(all, [&](const Tested& other) {
+    return other.gpu.name == tested.gpu.name && other.speed.worst();
+  });
+  add(is_left_out ? untested : gaps,
+      is_left_out ? "the speed, which could not be compared with the other GPUs'"
+                  : "comparing the speed, which needs a like GPU and a few seconds of load");
 }
 
 }  // namespace
@@ -112,7 +143,8 @@ void publish_readings(const Probe& probe, const std::vector<Tested>& all, Millis
 }
 
 void publish_gaps(const Probe& probe, const std::vector<Tested>& all, bool is_burn) {
-  std::map<std::string, std::vector<Gpu>> gaps;
+  GpusByGap gaps;
+  GpusByGap untested;
   for (const Tested& tested : all) {
     const Load& load = tested.load;
     for (const auto& gap : load.not_covered) gaps[gap].push_back(tested.gpu);
@@ -126,19 +158,9 @@ void publish_gaps(const Probe& probe, const std::vector<Tested>& all, bool is_bu
                      cat(load.sms - reached, " of the ", load.sms, " SMs of ", tested.gpu.label(),
                          ", which the kernels did not reach; MPS may limit this process"));
     }
-    if (!is_burn) continue;
-    const Conditions& seen = tested.conditions;
-    if ((!seen.latest.reasons || !seen.latest.celsius) && load.result.passed()) {
-      leave_untested(probe, cat("the temperature and clock events of ", tested.gpu.label(),
-                                ", which NVML does not give"));
-    } else if (!seen.latest.shutdown_margin && load.result.passed()) {
-      gaps["stopping the load near the shutdown temperature, which NVML does not give"].push_back(
-          tested.gpu);
-    }
-    if (!tested.speed.worst() && load.result.passed())
-      gaps["comparing the speed, which needs a like GPU and a few seconds of load"].push_back(
-          tested.gpu);
+    if (is_burn && load.result.passed()) find_gaps_of_burn(all, tested, gaps, untested);
   }
+  for (const auto& [what, gpus] : untested) leave_untested(probe, cat(ranges_of(gpus), ": ", what));
   for (const auto& [gap, gpus] : gaps) probe.not_covered(cat(ranges_of(gpus), ": ", gap));
 }
 

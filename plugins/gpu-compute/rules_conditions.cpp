@@ -104,7 +104,8 @@ void judge_power_limit(const std::vector<Tested>& all, const Tested& tested, lab
       limits.push_back(other.conditions.watts_allowed.value_or(0));
   }
   std::ranges::sort(limits);
-  const double usual = limits.empty() ? 0 : limits[limits.size() / 2];
+  // One GPU with a raised limit does not make the others' limits low.
+  const double usual = limits.empty() ? 0 : limits[limits.size() - (limits.size() > 2 ? 2 : 1)];
   // Desktop cards of one name come with many limits.
   if (!own || *own >= usual * warning_share || tested.gpu.desktop()) return;
   found.add(
@@ -154,7 +155,8 @@ Finding slow(const Tested& tested, const Comparison& worst, Severity severity) {
                        "; ",
                        worst.others > 1 ? cat("the median of ", worst.others, " others is ")
                                         : "another GPU reaches ",
-                       whole(worst.of_others))},
+                       whole(worst.of_others),
+                       worst.is_scaled ? ", scaled down to this GPU's power limit" : "")},
       .severity = severity,
       .subjects = {tested.gpu.subject()}};
   const auto clock = tested.conditions.megahertz.median();

@@ -91,6 +91,12 @@ class Run {
       if (is_burn() && !m_began && m_has_readings && !std::ranges::contains(m_heard, 0)) begin();
     }
     if (m_xids) m_xids->look(m_all);
+    for (const Tested& tested : m_all) {
+      // A tenth, so that a moment's stall does not spoil a long burn.
+      if (is_burn() && m_cut_short.empty() && 10 * tested.load.paused > m_duration)
+        m_cut_short = cat("the load on ", tested.gpu.label(), " stood still for ",
+                          duration_text(tested.load.paused), ", as when a job is suspended");
+    }
     return m_cut_short;
   }
 

@@ -39,6 +39,7 @@ class Sensors {
         .reasons = number<unsigned long long>(GPU_FN(nvmlDeviceGetCurrentClocksThrottleReasons)),
         .corrected = errors(NVML_MEMORY_ERROR_TYPE_CORRECTED),
         .uncorrected = errors(NVML_MEMORY_ERROR_TYPE_UNCORRECTED)};
+    reading.ecc_query_failed = !reading.uncorrected && !lacks_ecc_counts();
     // This one is the mean over a second.
     if (!reading.watts)
       reading.watts = number<unsigned>(GPU_FN(nvmlDeviceGetPowerUsage)).transform(in_watts);
@@ -58,6 +59,13 @@ class Sensors {
     Number value{};
     if (m_nvml.status(function, m_device, arguments..., &value) != NVML_SUCCESS) return {};
     return value;
+  }
+
+  [[nodiscard]] bool lacks_ecc_counts() const {
+    unsigned long long count = 0;
+    const int status = m_nvml.status(GPU_FN(nvmlDeviceGetTotalEccErrors), m_device,
+                                     NVML_MEMORY_ERROR_TYPE_UNCORRECTED, NVML_VOLATILE_ECC, &count);
+    return status == NVML_ERROR_NOT_SUPPORTED || status == NVML_ERROR_NO_PERMISSION;
   }
 
   [[nodiscard]] std::optional<std::uint64_t> field(unsigned id) const {

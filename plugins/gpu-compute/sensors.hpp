@@ -32,8 +32,10 @@ struct Reading {
   std::optional<std::uint64_t> braked_ns{};
   std::optional<std::uint64_t> corrected{};
   std::optional<std::uint64_t> uncorrected{};
+  /// NVML gave an error for the ECC counts, and not merely that this GPU has none to give.
+  bool ecc_query_failed = false;
   PROBEHOST_FIELDS(watts, watts_allowed, celsius, shutdown_margin, megahertz, reasons, too_hot_ns,
-                   braked_ns, corrected, uncorrected)
+                   braked_ns, corrected, uncorrected, ecc_query_failed)
 };
 
 /// Sends a vector of Reading, with one for each index, until it is stopped.

@@ -220,6 +220,34 @@ TEST_CASE("a burn that the time limit shortens is no pass, and keeps what it fou
         Strings{"gpu-compute.wrong-result"});
 }
 
+TEST_CASE("a burn does not count the time in which it was suspended") {
+  Process process({burn_command("h100", burn("4s") + " --format json -v")});
+  REQUIRE(eventually([&] { return contains(process.err_so_far(), "burn 1 GPU"); }));
+  usleep(500'000);
+  const auto family = process.family();
+  for (const pid_t pid : family) kill(pid, SIGSTOP);
+  sleep(3);
+  for (const pid_t pid : family) kill(pid, SIGCONT);
+  const Report report = read_report(process.wait());
+  const Probe& probe = report.probe("gpu-compute");
+  CHECK(probe.status == "error");
+  CHECK(contains(probe.reason, "stood still"));
+  CHECK(probe.metrics_named("load_time").at(0).value < 2);
+}
+
+TEST_CASE("a burn does not vouch for a check that it could not make") {
+  const Report shared = with_fault("hgx-h100", "jobs = [{ gpus = [3], memory_mib = 30000 }]",
+                                   burn("2s") + " --gpus 1,2,3 --set *.params.use_busy=true");
+  CHECK(contains(shared.summary, "; GPU 3: the speed"));
+  const Report no_counts = simulate(
+      "h100 --set call_faults=[{name='nvmlDeviceGetTotalEccErrors',code=999}]", burn("1s"));
+  CHECK(contains(no_counts.summary, "Not tested: GPU 0: new ECC errors"));
+  CHECK(contains(simulate("h100", burn("1s") + " --set gpu-compute.params.paths=int")
+                     .probe("gpu-compute")
+                     .summary,
+                 "of partial load"));
+}
+
 TEST_CASE("a burn-in leaves a busy GPU alone, and does not pass") {
   const Report report =
       with_fault("h100", "jobs = [{ gpus = [0], memory_mib = 20000 }]", "--profile burn-in");

@@ -169,7 +169,13 @@ TEST_CASE("a GPU is slow only beside like GPUs") {
   };
   CHECK(with_limit(699, 500) == Strings{"slow fail GPU-3"});
   CHECK(with_limit(400, 500) == Strings{"low-power-limit warn GPU-3"});
+  CHECK(with_limit(620, 160) == Strings{"low-power-limit warn GPU-3", "slow fail GPU-3"});
+  CHECK(with_limit(200, 100) == Strings{"low-power-limit warn GPU-3"});
   CHECK(with_limit(1000, 1100).empty());
+  auto mostly_capped = gpus_with_rates({600, 600, 600, 800, 800});
+  for (auto& tested : mostly_capped)
+    tested.conditions.watts_allowed = tested.gpu.index < 3 ? 400 : 700;
+  CHECK(after_readings(mostly_capped) == Strings{"low-power-limit warn GPU-0, GPU-1, GPU-2"});
 
   auto mixed = gpus_with_rates({800, 800, 800, 300, 300, 300, 300});
   mixed[3].gpu.name = "NVIDIA L40S";
