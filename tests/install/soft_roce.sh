@@ -25,7 +25,6 @@ carry "$(command -v bash)" "$(command -v rdma)" "$(command -v ip)" "$(command -v
 install -D /etc/libibverbs.d/rxe.driver "$guest/etc/libibverbs.d/rxe.driver"
 # The product is built for an older glibc, in which these were libraries of their own.
 for name in libdl.so.2 libpthread.so.0 librt.so.1 libm.so.6; do install -D $libraries/$name "$guest/lib/x86_64-linux-gnu/$name"; done
-# The guest's own /tmp would hide a build that lies there.
 cp "$BUILD/bin/probehost-verbs-tests" "$guest/bin/"
 cp "$(command -v busybox)" "$source/tests/install/soft_roce_guest.sh" "$guest/bin"
 

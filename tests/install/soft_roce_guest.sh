@@ -8,7 +8,8 @@ mount -t devtmpfs dev /dev
 mount -t cgroup2 cgroup /sys/fs/cgroup
 mkdir /dev/shm
 mount -t tmpfs tmpfs /dev/shm
-mount -t tmpfs -o mode=1777 tmpfs /tmp
+# A mount would hide the libraries of a toolchain that lies under /tmp.
+chmod 1777 /tmp
 ln -s /proc/self/fd /dev/fd
 while read -r module; do insmod "/modules/$module"; done </modules/order
 cd /tmp
