@@ -1,5 +1,7 @@
 // gpu-compute beside cuBLAS and gpu-burn, on the first GPU of a real, idle node.
 #include <nvml.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <filesystem>
 #include <format>
@@ -108,6 +110,29 @@ double cublas_rate() {
   return rate;
 }
 
+/// In a child, since cuBLAS keeps its context, and later benchmarks would find the GPU busy.
+double show_cublas() {
+  std::array<int, 2> ends{};
+  REQUIRE(pipe(ends.data()) == 0);
+  double rate = 0;
+  const pid_t child = fork();
+  if (child == 0) {
+    try {
+      const Power power = power_during([&] { rate = cublas_rate(); });
+      show("cuBLAS", std::format("{:.0f} TFLOP/s of BF16", rate), power);
+    } catch (const std::exception& error) {
+      say(error.what());
+    }
+    _exit(write(ends[1], &rate, sizeof rate) > 0 ? 0 : 1);
+  }
+  close(ends[1]);
+  const ssize_t count = read(ends[0], &rate, sizeof rate);
+  close(ends[0]);
+  waitpid(child, nullptr, 0);
+  REQUIRE((count > 0 && rate > 0));
+  return rate;
+}
+
 Report run_compute(const std::string& arguments) {
   const Scratch scratch;
   Strings argv{installed("bin/probehost"), "--profile",
@@ -162,9 +187,7 @@ TEST_CASE("the burn beside cuBLAS and gpu-burn", "[gpu][burn]") {
          power);
   }
   if (peers().cublas.empty()) SKIP("the comparison needs --cublas");
-  double theirs = 0;
-  const Power power = power_during([&] { theirs = cublas_rate(); });
-  show("cuBLAS", std::format("{:.0f} TFLOP/s of BF16", theirs), power);
+  const double theirs = show_cublas();
   at_least("BF16 among all paths, over cuBLAS", mixed / theirs, 1.15);
   at_least("BF16 alone, over cuBLAS", alone / theirs, 1.15);
 }
