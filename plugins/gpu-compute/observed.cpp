@@ -88,7 +88,10 @@ void Conditions::add(const Reading& reading, bool loaded) {
   if (hot) ++too_hot;
   if (brake) ++braked;
   if (has_reason(nvmlClocksThrottleReasonHwSlowdown) && !hot && !brake) ++slowed_without_reason;
-  if (has_reason(nvmlClocksThrottleReasonSwThermalSlowdown)) ++slowed_by_driver_for_heat;
+  if (has_reason(nvmlClocksThrottleReasonSwThermalSlowdown)) {
+    ++slowed_by_driver_for_heat;
+    megahertz_when_hot.add(reading.megahertz);
+  }
 }
 
 void Speed::add(const Comparison& comparison) {

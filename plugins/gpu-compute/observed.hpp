@@ -42,6 +42,8 @@ struct Conditions {
   Histogram watts{};
   Histogram celsius{};
   Histogram megahertz{};
+  /// Of the readings in which the driver slowed it for heat.
+  Histogram megahertz_when_hot{};
   /// The least margin to the shutdown. The sensor that decides it can be far hotter than `celsius`.
   std::optional<double> shutdown_margin{};
   /// How many readings gave the reasons for clock events, and how many had each of these.

@@ -20,6 +20,17 @@ bool is_lasting(std::uint64_t count, const Conditions& conditions) {
   return count >= lasting_readings && 100 * count >= conditions.readings;
 }
 
+/// A GPU whose hottest spot just touches its limit reports this reason now and then, and loses no
+/// speed. It counts if it is frequent, or if the clock drops with it.
+bool is_slowed_by_driver_for_heat(const Conditions& seen) {
+  constexpr double least_clock_share = 0.95;
+  if (!is_lasting(seen.slowed_by_driver_for_heat, seen)) return false;
+  const auto usual = seen.megahertz.median();
+  const auto when_hot = seen.megahertz_when_hot.median();
+  return 10 * seen.slowed_by_driver_for_heat >= seen.readings || !usual || !when_hot ||
+         *when_hot < least_clock_share * *usual;
+}
+
 std::optional<Severity> slowness(const Tested& tested) {
   const auto worst = tested.speed.worst();
   if (!worst) return {};
@@ -69,7 +80,7 @@ void judge_clock_events(const Tested& tested, lab::Gathered& found) {
                .summary = "Under load, heat slows down {}.",
                .evidence = {"the hardware cut its clocks" +
                             how_often(seen.too_hot, seen.too_hot_ns.total()) + heat_of(seen)}});
-  } else if (is_lasting(seen.slowed_by_driver_for_heat, seen) && !tested.gpu.desktop()) {
+  } else if (is_slowed_by_driver_for_heat(seen) && !tested.gpu.desktop()) {
     // Desktop and laptop cards are built to run against this limit.
     const bool is_slow = slowness(tested).has_value();
     found.add(tested.gpu,

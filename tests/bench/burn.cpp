@@ -152,6 +152,7 @@ Probe burn(const std::string& name, const std::string& arguments) {
   Probe probe;
   const Power power = power_during([&] { probe = run_compute(arguments).probe("gpu-compute"); });
   INFO(probe.reason);
+  for (const Finding& finding : probe.findings) UNSCOPED_INFO(finding.evidence);
   REQUIRE(probe.status == "pass");
   show(name, std::format("{:.0f} TFLOP/s of BF16", bf16_rate(probe)), power);
   at_most("seconds to 95% of the power limit",

@@ -211,6 +211,22 @@ TEST_CASE("clock events count as the hardware means them") {
   CHECK(with_reasons(0x20, 50, 100, true).empty());
 }
 
+TEST_CASE("the driver's slowdown for heat is no alarm while it is rare and costs no speed") {
+  const auto with_hot_readings = [](int count, double megahertz) {
+    auto all = gpus_with_rates({800});
+    for (int i = 0; i < 2941; ++i) {
+      all[0].conditions.add(i < count ? Reading{.megahertz = megahertz, .reasons = 0x24}
+                                      : Reading{.megahertz = 1635, .reasons = 0x4},
+                            true);
+    }
+    return verdicts(judge_conditions(all));
+  };
+  // As a real H100 read in five minutes at its power limit.
+  CHECK(with_hot_readings(39, 1620).empty());
+  CHECK(with_hot_readings(39, 1500) == Strings{"too-hot warn GPU-0"});
+  CHECK(with_hot_readings(300, 1620) == Strings{"too-hot warn GPU-0"});
+}
+
 TEST_CASE("a slowdown for heat says how long it lasted, and one before the load is none") {
   auto all = gpus_with_rates({800});
   Conditions& seen = all[0].conditions;
