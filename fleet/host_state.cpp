@@ -39,15 +39,11 @@ bool may_ask_less(const Value& later, const Value& earlier) {
 
 /// Whether a fault of the node that `earlier` found may lie outside what `later` tested.
 bool may_miss_fault(const Result& later, const Result& earlier) {
-  const auto fails_node = [](const Finding& finding) {
-    return finding.severity == Severity::fail && finding.scope == Scope::node;
-  };
   const auto is_weaker = [&](const auto& param) {
     const auto before = earlier.params().find(param.first);
     return before != earlier.params().end() && may_ask_less(param.second, before->second);
   };
-  return std::ranges::any_of(earlier.probe().findings, fails_node) &&
-         std::ranges::any_of(later.params(), is_weaker);
+  return fails_node(earlier.probe()) && std::ranges::any_of(later.params(), is_weaker);
 }
 
 bool has_judged(const ProbeResult& probe) {

@@ -33,14 +33,15 @@ std::string error_log(const JobEnd& end) {
 
 /// Writes all of them, or leaves none.
 Strings write_logs(const TextsByName& logs, const std::string& folder) {
+  if (folder.empty()) return {};
   Strings files;
   for (const auto& [name, text] : logs) {
-    files.push_back(std::format("{}/{}", folder, name));
-    if (folder.empty() || !replace_file(files.back(), text)) {
-      files.pop_back();
+    const std::string path = std::format("{}/{}", folder, name);
+    if (!replace_file(path, text)) {
       for (const auto& file : files) unlink(file.c_str());
       return {};
     }
+    files.push_back(path);
   }
   return files;
 }

@@ -3,15 +3,12 @@
 #include <algorithm>
 
 namespace host {
-namespace {
 
 bool fails_node(const ProbeResult& probe) {
   return std::ranges::any_of(probe.findings, [](const Finding& finding) {
     return finding.severity == Severity::fail && finding.scope == Scope::node;
   });
 }
-
-}  // namespace
 
 bool supersedes(const ProbeResult& later, const ProbeResult& earlier) {
   if (later.status == Status::disabled) return earlier.status == Status::disabled;

@@ -17,15 +17,13 @@ bool have_like_power_limits(const Tested& one, const Tested& other) {
   return std::min(first, second) >= warning_share * std::max(first, second);
 }
 
-bool has_rate(const Tested& tested) { return tested.running && tested.load.recent_rate > 0; }
-
 /// The rates of like GPUs. A rate falls less than the power limit does, down to half of that limit,
 /// so the `scaled` rates of GPUs with higher limits are the least that this one should reach.
 std::vector<double> rates_to_compare(const std::vector<Tested>& all, const Tested& tested,
                                      bool scaled) {
   std::vector<double> rates;
   for (const Tested& other : all) {
-    if (!are_alike(tested, other) || !has_rate(other)) continue;
+    if (!are_alike(tested, other) || !other.has_rate()) continue;
     if (have_like_power_limits(tested, other)) {
       rates.push_back(other.load.recent_rate);
     } else if (scaled && other.conditions.watts_allowed > 0) {
@@ -127,7 +125,7 @@ void compare_speeds(std::vector<Tested>& all) {
     std::vector<double> rates = rates_to_compare(all, tested, false);
     const bool is_scaled = rates.empty();
     if (is_scaled) rates = rates_to_compare(all, tested, true);
-    if (rates.empty() || !has_rate(tested)) continue;
+    if (rates.empty() || !tested.has_rate()) continue;
     // The upper median, so that the slow are still found when half of the GPUs are slow.
     std::ranges::sort(rates);
     Comparison comparison{.rate = tested.load.recent_rate,

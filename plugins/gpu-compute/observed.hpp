@@ -101,6 +101,8 @@ struct Tested {
   std::optional<Reading> overheated{};
   /// The first few that it has logged since the load began.
   std::vector<lab::LogEvent> xids{};
+
+  [[nodiscard]] bool has_rate() const { return running && load.recent_rate > 0; }
 };
 
 /// Of one model, and neither shared nor split.

@@ -77,14 +77,13 @@ std::string status_of(const Tested& tested) {
     return std::format("{:>6} {}", value ? std::format("{:.0f}", *value) : "-", unit);
   };
   const Reading& reading = tested.conditions.latest;
-  const bool has_rate = tested.running && tested.load.recent_rate > 0;
   std::string remark;
   if (tested.load.result.failed()) remark = "  failed";
   if (!tested.load.wrong.empty()) remark = "  wrong results";
   if (tested.overheated) remark = "  stopped: too hot";
   return std::format(
       "{:<6}{}{}{}{}{}", tested.gpu.label(),
-      cell(has_rate ? std::optional(tested.load.recent_rate) : std::nullopt, "TFLOP/s"),
+      cell(tested.has_rate() ? std::optional(tested.load.recent_rate) : std::nullopt, "TFLOP/s"),
       cell(reading.watts, "W"), cell(reading.celsius, "C"), cell(reading.megahertz, "MHz"), remark);
 }
 

@@ -26,10 +26,6 @@ class Sensors {
   [[nodiscard]] Reading read(bool has_event_counters) const {
     if (m_device == nullptr) return {};
     const auto in_watts = [](auto milliwatts) { return static_cast<double>(milliwatts) / 1000; };
-    const auto errors = [&](nvmlMemoryErrorType_t type) {
-      return number<unsigned long long>(GPU_FN(nvmlDeviceGetTotalEccErrors), type,
-                                        NVML_VOLATILE_ECC);
-    };
     Reading reading{
         .watts = field(NVML_FI_DEV_POWER_INSTANT).transform(in_watts),
         .watts_allowed =
@@ -37,9 +33,10 @@ class Sensors {
         .celsius = number<unsigned>(GPU_FN(nvmlDeviceGetTemperature), NVML_TEMPERATURE_GPU),
         .megahertz = number<unsigned>(GPU_FN(nvmlDeviceGetClockInfo), NVML_CLOCK_SM),
         .reasons = number<unsigned long long>(GPU_FN(nvmlDeviceGetCurrentClocksThrottleReasons)),
-        .corrected = errors(NVML_MEMORY_ERROR_TYPE_CORRECTED),
-        .uncorrected = errors(NVML_MEMORY_ERROR_TYPE_UNCORRECTED)};
-    reading.ecc_query_failed = !reading.uncorrected && !lacks_ecc_counts();
+        .corrected =
+            number<unsigned long long>(GPU_FN(nvmlDeviceGetTotalEccErrors),
+                                       NVML_MEMORY_ERROR_TYPE_CORRECTED, NVML_VOLATILE_ECC)};
+    read_uncorrected(reading);
     // This one is the mean over a second.
     if (!reading.watts)
       reading.watts = number<unsigned>(GPU_FN(nvmlDeviceGetPowerUsage)).transform(in_watts);
@@ -61,11 +58,16 @@ class Sensors {
     return value;
   }
 
-  [[nodiscard]] bool lacks_ecc_counts() const {
+  void read_uncorrected(Reading& reading) const {
     unsigned long long count = 0;
     const int status = m_nvml.status(GPU_FN(nvmlDeviceGetTotalEccErrors), m_device,
                                      NVML_MEMORY_ERROR_TYPE_UNCORRECTED, NVML_VOLATILE_ECC, &count);
-    return status == NVML_ERROR_NOT_SUPPORTED || status == NVML_ERROR_NO_PERMISSION;
+    if (status == NVML_SUCCESS) {
+      reading.uncorrected = count;
+    } else {
+      reading.ecc_query_failed =
+          status != NVML_ERROR_NOT_SUPPORTED && status != NVML_ERROR_NO_PERMISSION;
+    }
   }
 
   [[nodiscard]] std::optional<std::uint64_t> field(unsigned id) const {
