@@ -1,6 +1,7 @@
 // The sub-worker that keeps one GPU busy, and checks each batch while the next one runs.
 #include <lab/each.hpp>
 #include <set>
+#include <tuple>
 
 #include "launcher.hpp"
 #include "vote.hpp"
@@ -45,6 +46,12 @@ struct PathState {
   std::set<Word> sms{};
 };
 
+/// A burn mostly runs the path that ranks highest. The tensor cores draw the most power.
+auto rank_as_load(Path path) {
+  return std::tuple(path == Path::bf16, path == Path::fp16, uses_tensor_cores(path),
+                    path == Path::fp32);
+}
+
 class Loader {
  public:
   Loader(const Probe& probe, const Parent& parent, const Device& device, const Request& request,
@@ -60,10 +67,9 @@ class Loader {
     load.not_covered = m_launcher.not_covered();
     for (const Kernel& kernel : m_launcher.kernels()) load.paths.push_back({.path = kernel.path});
     if (load.paths.empty()) return;
-    for (const Path path : {Path::fp32, Path::fp16, Path::bf16}) {
-      const auto found = std::ranges::find(load.paths, path, &PathTotals::path);
-      if (found != load.paths.end()) m_main = static_cast<std::size_t>(found - load.paths.begin());
-    }
+    const auto main = std::ranges::max_element(
+        load.paths, {}, [](const PathTotals& totals) { return rank_as_load(totals.path); });
+    m_main = static_cast<std::size_t>(main - load.paths.begin());
     load.main_path = load.paths[m_main].path;
   }
 

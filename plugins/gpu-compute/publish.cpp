@@ -60,10 +60,9 @@ std::string summary_of(const std::vector<Tested>& all, bool is_burn) {
         return tested.load.has_results() && tested.load.paths.size() < paths.size();
       }))
     what += ", where a GPU has them,";
-  // One MIG instance, or a light path alone, draws far less power.
+  // One MIG instance, or a load without the tensor cores, draws far less power.
   const bool is_full = std::ranges::none_of(all, [](const Tested& tested) {
-    const Path main = tested.load.main_path;
-    return tested.gpu.mig || (main != Path::fp32 && !uses_tensor_cores(main));
+    return tested.gpu.mig || !uses_tensor_cores(tested.load.main_path);
   });
   const char* load = is_full ? " of full load" : " of partial load";
   return cat(what, " checked on ", reached == sms ? cat("all ", sms) : cat(reached, " of ", sms),

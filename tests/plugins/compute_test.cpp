@@ -242,10 +242,14 @@ TEST_CASE("a burn does not vouch for a check that it could not make") {
   const Report no_counts = simulate(
       "h100 --set call_faults=[{name='nvmlDeviceGetTotalEccErrors',code=999}]", burn("1s"));
   CHECK(contains(no_counts.summary, "Not tested: GPU 0: new ECC errors"));
-  CHECK(contains(simulate("h100", burn("1s") + " --set gpu-compute.params.paths=int")
-                     .probe("gpu-compute")
-                     .summary,
-                 "of partial load"));
+}
+
+TEST_CASE("a burn is called a full load only if it mostly runs on the tensor cores") {
+  for (const auto& [paths, load] : {std::pair{"int,fp32", "partial"}, {"fp32,tf32", "full"}}) {
+    const Report report =
+        simulate("h100", cat(burn("1s"), " --set gpu-compute.params.paths=", paths));
+    CHECK(contains(report.probe("gpu-compute").summary, cat("of ", load, " load")));
+  }
 }
 
 TEST_CASE("a burn-in leaves a busy GPU alone, and does not pass") {
