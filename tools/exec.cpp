@@ -19,9 +19,6 @@
 namespace host {
 namespace {
 
-/// A node that hangs must not hold the job, or its allocation, for ever.
-constexpr const char* default_timeout = "3m";
-
 void say(const std::string& text) {
   write_all(STDERR_FILENO, "probehost: " + printable(text) + "\n");
 }
@@ -29,7 +26,7 @@ void say(const std::string& text) {
 /// The host, with the flags that were given for it, other than `left_out`. A later flag replaces an
 /// earlier one.
 Strings host_command(char* const* argv, const Strings& left_out) {
-  Strings words{beside_executable("../bin/probehost"), "--timeout", default_timeout};
+  Strings words{beside_executable("../bin/probehost"), "--timeout", default_exec_timeout};
   bool has_seen_command = false;
   for (char* const* next = argv + 1; std::string_view(*next) != "--"; ++next) {
     const std::string_view word = *next;
@@ -110,14 +107,15 @@ bool is_worth_triage(const JobEnd& end) {
 void triage(const Signals& signals, char* const* argv, const Options& options, const JobEnd& end,
             const std::string& folder, std::time_t started) {
   write_all(STDERR_FILENO, "\n");
-  const Strings logs = save_output(end, folder);
+  const SavedFiles logs = save_output(end, folder);
   Strings request;
-  if (logs.empty()) {
-    say(ending_of(end) + " There is no room for its output, so only the node is tested");
+  if (!logs) {
+    say(std::format("{} Its output cannot be kept ({}), so only the node is tested", ending_of(end),
+                    logs.error()));
   } else {
-    say(ending_of(end) + " Its output is kept in " + directory_of(logs.front()));
+    say(ending_of(end) + " Its output is kept in " + directory_of(logs->front()));
     request.emplace_back("triage");
-    std::ranges::copy(logs, std::back_inserter(request));
+    std::ranges::copy(*logs, std::back_inserter(request));
     std::ranges::move(find_dumps(options.job, folder, started), std::back_inserter(request));
   }
   Strings left_out{"--before"};
@@ -127,7 +125,7 @@ void triage(const Signals& signals, char* const* argv, const Options& options, c
     std::ranges::copy(request, std::back_inserter(command));
     return run_host(signals, command, options, STDERR_FILENO);
   };
-  if (ask() != W_EXITCODE(exit_usage, 0) || logs.empty()) return;
+  if (ask() != W_EXITCODE(exit_usage, 0) || !logs) return;
   // The mistake may be in what spares a GPU or a probe, so no probe runs with other options.
   say("because of that mistake the node is not tested, and only the job's output is read");
   left_out.insert(left_out.end(), {"--profile", "--disable", "--set", "--plugin-dir", "--gpus",

@@ -32,14 +32,14 @@ std::string error_log(const JobEnd& end) {
 }
 
 /// Writes all of them, or leaves none.
-Strings write_logs(const TextsByName& logs, const std::string& folder) {
-  if (folder.empty()) return {};
+SavedFiles write_logs(const TextsByName& logs, const std::string& folder) {
+  if (folder.empty()) return std::unexpected("no temporary folder can be made");
   Strings files;
   for (const auto& [name, text] : logs) {
     const std::string path = std::format("{}/{}", folder, name);
-    if (!replace_file(path, text)) {
+    if (const auto written = replace_file(path, text); !written) {
       for (const auto& file : files) unlink(file.c_str());
-      return {};
+      return std::unexpected(written.error());
     }
     files.push_back(path);
   }
@@ -62,19 +62,19 @@ std::string ending_of(const JobEnd& end) {
              : std::format("the job exited with status {}.", WEXITSTATUS(end.status));
 }
 
-Strings save_output(const JobEnd& end, const std::string& folder) {
+SavedFiles save_output(const JobEnd& end, const std::string& folder) {
   TextsByName logs;
   logs[end.output ? "stderr.log" : "output.log"] = error_log(end);
   if (std::string output = end.output ? end.output->kept() : ""; !output.empty())
     logs["stdout.log"] = std::move(output);
-  Strings files = write_logs(logs, folder);
+  SavedFiles first_try = write_logs(logs, folder);
+  if (first_try) return first_try;
   for (const auto& place : temporary_places()) {
-    if (!files.empty()) break;
     const std::string other = make_folder_in(place);
-    files = write_logs(logs, other);
-    if (files.empty()) rmdir(other.c_str());
+    if (SavedFiles files = write_logs(logs, other)) return files;
+    rmdir(other.c_str());
   }
-  return files;
+  return first_try;
 }
 
 }  // namespace host

@@ -1,6 +1,8 @@
 // Writes what `exec` has kept of a failed job to files, for triage and for the user.
 #pragma once
 
+#include <expected>
+
 #include "job.hpp"
 
 namespace host {
@@ -11,7 +13,10 @@ std::string make_folder();
 /// "the job exited with status 1." Triage knows this sentence.
 std::string ending_of(const JobEnd& end);
 
-/// Returns the files, which are in another folder if `folder` is full. Empty if all places are.
-Strings save_output(const JobEnd& end, const std::string& folder);
+using SavedFiles = std::expected<Strings, std::string>;
+
+/// The files are in another folder if `folder` is full. If no place takes them, the error says why
+/// `folder` did not.
+SavedFiles save_output(const JobEnd& end, const std::string& folder);
 
 }  // namespace host

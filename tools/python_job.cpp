@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <ranges>
 #include <span>
 
 #include "base/files.hpp"
@@ -25,13 +26,14 @@ constexpr Names dump_on_timeout{.older = "TORCH_NCCL_DUMP_ON_TIMEOUT",
                                 .newer = "TORCH_NCCL_DUMP_ON_TIMEOUT"};
 constexpr std::pair first_with_newer_names(2, 8);
 
-/// The job's value of a variable.
+/// The job's value of a variable. As in `env`, the last word about it counts.
 std::string value_of(const char* name, const Strings& own) {
-  if (contains(own, name)) return {};
   const std::string start = std::string(name) + "=";
-  const auto found =
-      std::ranges::find_if(own, [&](const auto& one) { return one.starts_with(start); });
-  return found != own.end() ? found->substr(start.size()) : environment(name);
+  for (const auto& one : own | std::views::reverse) {
+    if (one == name) return {};
+    if (one.starts_with(start)) return one.substr(start.size());
+  }
+  return environment(name);
 }
 
 std::string value_of(Names names, const Strings& own) {

@@ -166,7 +166,9 @@ void hide_other_flags(CLI::App& app) {
     if (is_exec && option->get_name() == "--format") {
       option->description("The format of the answer, which goes to stderr");
     } else if (is_exec && option->get_name() == "--timeout") {
-      option->description("A limit on the test and on the triage, never on the job (default: 3m)");
+      option->description(
+          std::format("A limit on the test and on the triage, never on the job (default: {})",
+                      default_exec_timeout));
     } else if (option->get_name() == "--format" && uses->formats.size() != 1) {
       if (!uses->formats.empty())
         option->description("What stdout gets: " + join(uses->formats, ", "));

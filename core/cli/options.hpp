@@ -22,6 +22,9 @@ enum class Command : std::uint8_t {
   exec
 };
 
+/// A node that hangs must not hold the job, or its allocation, for ever.
+inline constexpr const char* default_exec_timeout = "3m";
+
 struct Options {
   Command command = Command::run;
   std::string subject;  // of list, explain or new-plugin

@@ -136,6 +136,10 @@ TEST_CASE("exec switches the flight recorder on, unless the user has set it, and
   CHECK(contains(shell(scratch, show, {"VIRTUAL_ENV=/absent"}).out,
                  "TORCH_NCCL_TRACE_BUFFER_SIZE=2000"));
   CHECK(shell(scratch, show, {"TORCH_FR_BUFFER_SIZE=0"}).out == "TORCH_FR_BUFFER_SIZE=0\n");
+  for (const std::string first : {"-u TORCH_FR_BUFFER_SIZE", "TORCH_FR_BUFFER_SIZE=9"}) {
+    CHECK(shell(scratch, "$X exec -- env " + first + " TORCH_FR_BUFFER_SIZE=0 env | grep ^TORCH_")
+              .out == "TORCH_FR_BUFFER_SIZE=0\n");
+  }
   CHECK(contains(
       shell(scratch, "mkdir -p v/lib/python3.12/site-packages/torch-2.11.0.dist-info;" + show,
             {"VIRTUAL_ENV=" + scratch.path("v")})
@@ -221,7 +225,8 @@ TEST_CASE("exec tests the node even if it cannot keep the job's output") {
   const Exit exit = shell(scratch, R"((trap '' XFSZ; ulimit -f 0;
     "$X" exec --only host-health -- sh -c 'echo broken; exit 7'; echo "status $?") 2>&1 | cat)");
   INFO(exit.out);
-  CHECK(contains(exit.out, "There is no room for its output, so only the node is tested"));
+  CHECK(
+      contains(exit.out, "Its output cannot be kept (File too large), so only the node is tested"));
   CHECK(contains(exit.out, "Verdict:"));
   CHECK(contains(exit.out, "status 7"));
 }
