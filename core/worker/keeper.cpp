@@ -58,6 +58,9 @@ class Keeper {
       const Millis deadline = now() + sigterm_grace;
       while (reap() && m_worker > 0 && now() < deadline) wait(deadline, false);
     }
+    // The keepers of sub-workers have now lost their parent, and send SIGTERM in their turn.
+    const Millis grace_ends = now() + sigterm_grace;
+    while (reap() && m_worker == 0 && now() < grace_ends) wait(grace_ends, false);
     const Millis deadline = now() + cleanup_timeout;
     while (reap() && now() < deadline) {
       kill_descendants(getpid());

@@ -109,6 +109,17 @@ TEST_CASE("nothing outlives a host that is killed") {
   CHECK(eventually([&] { return host.family().empty(); }));
 }
 
+TEST_CASE("a sub-worker gets time to clean up when its worker is ended") {
+  const Scratch scratch;
+  scratch.write("litter", "x");
+  scratch.write("p.toml", "[probes.unruly]\nparams.does = 'hang-with-tidy-child'");
+  Process host({.argv = probehost({"-v", "--profile", "p.toml"}), .folder = scratch.path()});
+  REQUIRE(eventually([&] { return contains(host.err_so_far(), "unruly: misbehave"); }));
+  kill(host.pid(), SIGINT);
+  host.wait();
+  CHECK(scratch.read("litter").empty());
+}
+
 TEST_CASE("an interrupted run writes what it has") {
   for (const int signal : {SIGINT, SIGTERM}) {
     const Scratch scratch;
