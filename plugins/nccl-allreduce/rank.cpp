@@ -5,6 +5,7 @@
 #include <cstdio>
 
 #include "job.hpp"
+#include "shm_files.hpp"
 
 namespace probehost::nccl {
 namespace {
@@ -168,6 +169,7 @@ void rank_role(const Probe& probe) {
   }
   parent.send(loaded);
 
+  remove_shm_files_at_end();
   Process process(probe, work, nccl);
   if (const Failure failure = attempt([&] { process.run(); })) {
     parent.send(RankMessage{.kind = RankMessage::Kind::failed,
@@ -175,6 +177,7 @@ void rank_role(const Probe& probe) {
                             .short_of_files = short_of_files()});
   }
   // ncclCommDestroy takes longer than the whole test, and blocks after a failure.
+  remove_shm_files();
   leave();
 }
 

@@ -1,6 +1,9 @@
 // The product on a real, idle GPU. Faults touch only the test's own environment, limits and mounts.
+#include <poll.h>
+#include <sys/inotify.h>
 #include <unistd.h>
 
+#include <array>
 #include <catch2/catch_test_macros.hpp>
 #include <csignal>
 #include <filesystem>
@@ -46,6 +49,16 @@ void check_cause(const Report& report, const std::string& code, const std::strin
   CHECK(report.finding(code).confidence == "confirmed");
   CHECK(contains(report.finding(code).evidence, evidence));
   CHECK(report.exit.status == 1);
+}
+
+/// Waits for a file that NCCL makes in the folder that `events` watches.
+bool await_nccl_file(int events) {
+  std::array<char, 4096> bytes{};
+  for (pollfd ready{events, POLLIN, 0}; poll(&ready, 1, 30'000) > 0;) {
+    const auto count = std::max<ssize_t>(0, read(events, bytes.data(), bytes.size()));
+    if (contains(std::string(bytes.data(), static_cast<std::size_t>(count)), "nccl-")) return true;
+  }
+  return false;
 }
 
 void check_healthy(const Report& report) {
@@ -249,6 +262,24 @@ TEST_CASE("a rank that is stopped is no fault of the node's", "[hardware]") {
   CHECK(report.alarms().empty());
   CHECK(contains(report.probe("nccl-allreduce").reason, "suspended"));
   CHECK(host.family().empty());
+}
+
+TEST_CASE("a run that is ended while NCCL connects leaves nothing in /dev/shm", "[hardware]") {
+  require_gpus();
+  const Strings before = probehost::list_folder("/dev/shm");
+  for (const int signal : {SIGINT, SIGKILL}) {
+    const int events = inotify_init1(IN_CLOEXEC);
+    REQUIRE(inotify_add_watch(events, "/dev/shm", IN_CREATE) >= 0);
+    Process host(
+        {.argv = {installed("bin/probehost"), "--only", "nccl-allreduce"}, .real_node = true});
+    const bool has_file = await_nccl_file(events);
+    kill(host.pid(), signal);
+    close(events);
+    if (!has_file) SKIP("NCCL needs no file in /dev/shm here");
+    CHECK(host.wait().status != 0);
+    REQUIRE(eventually([&] { return host.family().empty(); }));
+    CHECK(probehost::list_folder("/dev/shm") == before);
+  }
 }
 
 TEST_CASE("a variable that makes jobs wait for a debugger is named", "[hardware]") {

@@ -189,6 +189,7 @@ ncclResult_t ncclAllReduce(const void* input, void* output, std::size_t count, n
                           comm->transport == "P2P",
                           apply_faults(*comm, bytes),
                           bus_bandwidth(*comm)};
+      remove_shm_file(*comm);
       check(bridge().reduce(&job));
     };
     submit({comm, {offer, reduce}});
@@ -209,7 +210,9 @@ ncclResult_t ncclGroupEnd() {
 }
 
 ncclResult_t ncclCommDestroy(ncclComm_t comm) {
-  if (comm != nullptr) munmap(comm->meeting, sizeof(Meeting));
+  if (comm == nullptr) return ncclSuccess;
+  remove_shm_file(*comm);
+  munmap(comm->meeting, sizeof(Meeting));
   delete comm;
   return ncclSuccess;
 }

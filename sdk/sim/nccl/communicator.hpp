@@ -57,6 +57,9 @@ struct ncclComm {
   std::string transport{};  // "P2P", "SHM" or "NET"
   probehost::Strings features{};
   bool connected = false;
+  /// It is open from `connect` until the first collective has begun.
+  std::string shm_file{};
+  int shm_descriptor = -1;
 };
 
 namespace probehost::sim {
@@ -91,6 +94,8 @@ void check_prerequisites();
 void choose_transport(ncclComm& comm);
 /// At the first collective, when NCCL makes its buffers.
 void connect(ncclComm& comm);
+/// Once all ranks are connected, NCCL removes its file in shared memory.
+void remove_shm_file(ncclComm& comm);
 /// Draws the faults whose conditions the communicator meets, as bits.
 std::uint64_t draw_faults(const ncclComm& comm);
 double bus_bandwidth(const ncclComm& comm);

@@ -5,6 +5,8 @@
 #include <unistd.h>
 
 #include <cstdio>
+#include <filesystem>
+#include <utility>
 
 #include "nccl/communicator.hpp"
 
@@ -55,6 +57,15 @@ void need_shared_memory(Number bytes, Number each) {
   fail(ncclSystemError, cat("misc/shmutils.cc:132 Error while creating shared memory segment "
                             "/dev/shm/nccl-simula (size ",
                             each, "), error: No space left on device (28)"));
+}
+
+/// It is empty, and serves to show whether a command leaves it behind.
+void make_shm_file(ncclComm& comm) {
+  const std::string folder = World::get().path("/run/shm");
+  std::error_code read_only;
+  std::filesystem::create_directories(folder, read_only);
+  comm.shm_file = folder + "/nccl-XXXXXX";
+  comm.shm_descriptor = mkstemp(comm.shm_file.data());
 }
 
 /// NVLink between nodes. On one node, NCCL sets it up only if it is asked to.
@@ -186,6 +197,13 @@ void connect(ncclComm& comm) {
   }
   inform(cat("Channel 00/0 : ", comm.rank, " -> ", (comm.rank + 1) % comm.ranks, " via ",
              comm.transport));
+  make_shm_file(comm);
+}
+
+void remove_shm_file(ncclComm& comm) {
+  if (comm.shm_descriptor < 0) return;
+  unlink(comm.shm_file.c_str());
+  close(std::exchange(comm.shm_descriptor, -1));
 }
 
 std::uint64_t draw_faults(const ncclComm& comm) {
