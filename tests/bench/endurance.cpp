@@ -83,7 +83,12 @@ void cut_short(const Node& node, int rounds) {
       CHECK(eventually([&] { return host.family().empty(); }));
       latest = std::max(latest, seconds_now() - due);
       CHECK(read_report({.out = scratch.read("r.json")}).alarms().empty());
-      CHECK(eventually([&] { return node.state() == before; }));
+      // The driver may take a moment to free the memory. What is left would stay for later runs.
+      for (const double until = seconds_now() + 5; seconds_now() < until;) {
+        if (node.state() == before) break;
+      }
+      INFO("signal " << signal << " after " << moment << " ms");
+      REQUIRE(node.state() == before);
     }
   }
   at_most(cat("seconds until the last process had gone, worst of ", 4 * rounds, " runs"), latest,
