@@ -154,7 +154,8 @@ TEST_CASE("healthy nodes that look odd pass a burn", "[slow]") {
         "consumer-pair --set gpu.load.temperature=88 --set gpu.load.heating_ms=50",
         "workstation --set gpu.load.power_limit=250", "h100 --set gpu.health.corrected=900"}) {
     INFO(node);
-    const Report report = simulate(node, burn("1s"));
+    // One second barely gives each of several GPUs enough readings to compare its speed.
+    const Report report = simulate(node, burn(probehost::starts_with(node, "h100") ? "1s" : "3s"));
     CHECK(report.probe("gpu-compute").status == "pass");
     CHECK(probehost::has(report.untested, "gpu-compute") == contains(node, "sensors=false"));
   }
