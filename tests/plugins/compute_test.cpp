@@ -246,7 +246,8 @@ TEST_CASE("a burn does not vouch for a check that it could not make") {
 }
 
 TEST_CASE("a burn is called a full load only if it mostly runs on the tensor cores") {
-  for (const auto& [paths, load] : {std::pair{"int,fp32", "partial"}, {"fp32,tf32", "full"}}) {
+  for (const auto& [paths, load] :
+       {std::pair{"int", "partial"}, {"int,fp32", "partial"}, {"fp32,tf32", "full"}}) {
     const Report report =
         simulate("h100", cat(burn("1s"), " --set gpu-compute.params.paths=", paths));
     CHECK(contains(report.probe("gpu-compute").summary, cat("of ", load, " load")));
